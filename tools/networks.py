@@ -1,4 +1,4 @@
-"""Fetch Google's BlazePose networks (Apache-2.0) into assets/networks. Every build runs this; the product never does."""
+"""Fetch Google's BlazePose networks (Apache-2.0) into assets/networks. Builds run this; the product never does."""
 
 import hashlib
 import subprocess
