@@ -1,0 +1,98 @@
+"""BlazePose's landmark network: an upright square crop in, landmarks in the picture out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ...tracking_core.arrays import Floats
+
+NETWORKS = Path(__file__).parents[2] / "assets" / "networks"
+CROP_SIZE = 256
+# The network's landmark for each of observations.KEYPOINT_NAMES.
+KEYPOINT_LANDMARKS = np.array([0, 2, 7, *range(11, 33, 2), 5, 8, *range(12, 33, 2)])
+
+_HEATMAP_SIZE = 64
+_WINDOW = np.arange(-3, 4)
+_MARGIN = 1.25
+
+
+@dataclass(frozen=True)
+class Region:
+    """A turned square of the picture, in pixels whose centres are at whole numbers."""
+
+    centre: Floats  # (2,)
+    side: float
+    angle: float  # radians, clockwise on screen
+
+    @classmethod
+    def around(cls, hips: Floats, top: Floats) -> "Region":
+        """The crop that the network expects, from the middle of the hips (2,) and a point (2,) beyond the head."""
+        x, y = top - hips
+        return cls(hips, 2 * _MARGIN * float(np.hypot(x, y)), float(np.arctan2(x, -y)))
+
+    @property
+    def axes(self) -> Floats:
+        """(2, 2): its columns are the crop's right and down, in the picture."""
+        cos, sin = np.cos(self.angle), np.sin(self.angle)
+        return np.array([[cos, -sin], [sin, cos]])
+
+    def to_picture(self, points: Floats) -> Floats:
+        """Pixels of points (..., 2) that run from 0 to 1 across the crop."""
+        return self.centre + self.side * (points - 0.5) @ self.axes.T
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """One person in one picture, with the K points of observations.KEYPOINT_NAMES."""
+
+    presence: float  # that the crop holds a person, 0 to 1
+    pixels: Floats  # (K, 2)
+    confidence: Floats  # (K,)
+    relative: Floats  # (K, 3): metres about the hips, in the camera's axes
+    next_region: Region
+
+
+class LandmarkNetwork:
+    """One single-threaded interpreter; use one for each core."""
+
+    def __init__(self) -> None:
+        self._interpreter = Interpreter(str(NETWORKS / "pose_landmark_full.tflite"), num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._outputs = {output["name"]: output["index"] for output in self._interpreter.get_output_details()}
+
+    def __call__(self, crop: NDArray[np.uint8], region: Region) -> Landmarks:
+        """Landmarks from the RGB crop (256, 256, 3) of `region`."""
+        self._interpreter.set_tensor(self._input, crop[None] * np.float32(1 / 255))
+        self._interpreter.invoke()
+        raw = self._output("Identity").reshape(-1, 5)
+        pixels = region.to_picture(_refined(raw[:, :2] / CROP_SIZE, self._output("Identity_3")))
+        relative = self._output("Identity_4").reshape(-1, 3)[KEYPOINT_LANDMARKS]
+        relative[:, :2] = relative[:, :2] @ region.axes.T
+        return Landmarks(
+            float(self._output("Identity_1")[0]),
+            pixels[KEYPOINT_LANDMARKS],
+            expit(raw[KEYPOINT_LANDMARKS, 3]),
+            relative,
+            Region.around(pixels[33], pixels[34]),
+        )
+
+    def _output(self, name: str) -> Floats:
+        tensor: Floats = self._interpreter.get_tensor(self._outputs[name])[0]
+        return tensor
+
+
+def _refined(points: Floats, heatmaps: Floats) -> Floats:
+    """Points (L, 2) moved to the centre of mass of their heatmaps (64, 64, L) nearby, where those are sure."""
+    cells = (points * _HEATMAP_SIZE).astype(int)
+    columns, rows = cells[:, 0, None, None] + _WINDOW, cells[:, 1, None, None] + _WINDOW[:, None]
+    inside = (np.minimum(columns, rows) >= 0) & (np.maximum(columns, rows) < _HEATMAP_SIZE)
+    landmarks = np.arange(len(points))[:, None, None]
+    heat = inside * expit(heatmaps[rows % _HEATMAP_SIZE, columns % _HEATMAP_SIZE, landmarks])
+    centres = np.stack([(heat * columns).sum((1, 2)), (heat * rows).sum((1, 2))], -1)
+    sure = (heat.max((1, 2)) >= 0.5) & inside[:, len(_WINDOW) // 2, len(_WINDOW) // 2]
+    return np.where(sure[:, None], centres / (heat.sum((1, 2))[:, None] + 1e-9) / _HEATMAP_SIZE, points)

@@ -1,0 +1,1 @@
+"""Projection, calibration and synchronisation."""

@@ -1,0 +1,106 @@
+"""A pinhole camera with OpenCV's lens distortion, fixed or with a pose per frame."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..rotations import to_matrix, to_vector
+
+USUAL_FIELD_OF_VIEW = np.radians(65)  # along the longer side: a phone's main camera
+
+# A step, as a shared block: the whole path turns about its first position and slides, both in world axes.
+TURN, SLIDE, LOG_FOCAL = slice(0, 3), slice(3, 6), 6
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Pixel centres are at whole numbers, in the upright picture with square pixels. F is 1 or the take's frame count."""
+
+    size: tuple[int, int]  # width, height
+    focal: Floats  # (2,) pixels
+    centre: Floats  # (2,) pixels
+    distortion: Floats = field(default_factory=lambda: np.zeros(5))  # k1, k2, p1, p2, k3
+    rotations: Floats = field(default_factory=lambda: np.eye(3)[None])  # (F, 3, 3): world to camera
+    positions: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # (F, 3): the lens, in the world
+
+    @classmethod
+    def usual(cls, size: tuple[int, int]) -> "Camera":
+        """The best guess for an unknown camera: at the origin, level, looking along +Y."""
+        focal = np.full(2, max(size) / 2 / np.tan(USUAL_FIELD_OF_VIEW / 2))
+        return cls(size, focal, (np.array(size) - 1) / 2, rotations=np.array([[[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]]))
+
+    @property
+    def moves(self) -> bool:
+        return len(self.rotations) > 1
+
+    def pose_at(self, frames: Ints) -> tuple[Floats, Floats]:
+        """Rotations (N, 3, 3) and positions (N, 3) at the take's frames (N,)."""
+        rows = np.minimum(frames, len(self.rotations) - 1)
+        return self.rotations[rows], self.positions[rows]
+
+    def to_local(self, points: Floats, frames: Ints) -> Floats:
+        """World points (N, P, 3) in the camera's axes."""
+        rotations, positions = self.pose_at(frames)
+        return (points - positions[:, None]) @ rotations.swapaxes(1, 2)
+
+    def project(self, points: Floats, frames: Ints) -> Floats:
+        """Pixels (N, P, 2) of world points (N, P, 3)."""
+        return self.to_pixels(self.to_local(points, frames))
+
+    def to_pixels(self, local: Floats) -> Floats:
+        """Pixels (..., 2) of points (..., 3) in the camera's axes."""
+        flat = local[..., :2] / _depth(local)
+        return (self._distort(flat)[0] if self.distortion.any() else flat) * self.focal + self.centre
+
+    def project_with_jacobian(self, points: Floats, frames: Ints) -> tuple[Floats, Floats]:
+        """Pixels (N, P, 2), and their derivatives (N, P, 2, 3) by the world points."""
+        local, rotations = self.to_local(points, frames), self.pose_at(frames)[0][:, None]
+        depth = _depth(local)
+        flat = local[..., :2] / depth
+        jacobian = (rotations[:, :, :2] - flat[..., None] * rotations[:, :, 2:]) / depth[..., None]
+        if self.distortion.any():
+            flat, bend = self._distort(flat)
+            jacobian = bend @ jacobian
+        return flat * self.focal + self.centre, jacobian * self.focal[:, None]
+
+    def block_jacobian(self, points: Floats, pixels: Floats, by_point: Floats) -> Floats:
+        """Derivatives (N, P, 2, 7) of pixels by this camera's step, from what `project_with_jacobian` gave."""
+        by_turn = np.cross(by_point, (points - self.positions[0])[:, :, None])
+        return np.concatenate([by_turn, -by_point, (pixels - self.centre)[..., None]], -1)
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Directions (..., 3) through pixels (..., 2), in the camera's axes, with Z = 1."""
+        seen = flat = (pixels - self.centre) / self.focal
+        for _ in range(6 * self.distortion.any()):
+            bent, bend = self._distort(flat)
+            flat = flat - np.linalg.solve(bend, (bent - seen)[..., None])[..., 0]
+        return np.concatenate([flat, np.ones_like(flat[..., :1])], -1)
+
+    def stepped(self, step: Floats) -> "Camera":
+        turn, pivot = to_matrix(step[TURN]), self.positions[0]
+        moved = self.moved(turn, pivot + step[SLIDE] - turn @ pivot)
+        return replace(moved, focal=self.focal * np.exp(step[LOG_FOCAL]))
+
+    def offset_from(self, origin: "Camera") -> Floats:
+        turn = to_vector(self.rotations[0].T @ origin.rotations[0])
+        return np.concatenate([turn, self.positions[0] - origin.positions[0], np.log(self.focal / origin.focal)[:1]])
+
+    def moved(self, rotation: Floats, shift: Floats) -> "Camera":
+        """The same camera in a world whose points are `rotation @ p + shift`."""
+        return replace(self, rotations=self.rotations @ rotation.T, positions=self.positions @ rotation.T + shift)
+
+    def _distort(self, flat: Floats) -> tuple[Floats, Floats]:
+        """Distorted coordinates (..., 2) and their derivatives (..., 2, 2)."""
+        k1, k2, p1, p2, k3 = self.distortion
+        tangential = np.array([p2, p1])
+        square = (flat * flat).sum(-1, keepdims=True)
+        gain = 1 + square * (k1 + square * (k2 + square * k3)) + 2 * (flat @ tangential)[..., None]
+        gain_gradient = 2 * (k1 + square * (2 * k2 + 3 * k3 * square)) * flat + 2 * tangential
+        jacobian = gain[..., None] * np.eye(2) + flat[..., None] * gain_gradient[..., None, :]
+        return flat * gain + square * tangential, jacobian + 2 * tangential[:, None] * flat[..., None, :]
+
+
+def _depth(local: Floats) -> Floats:
+    """Depths (..., 1), kept in front of the lens so that a wild guess gives a large error and not a flipped one."""
+    return np.maximum(local[..., 2:], 0.05)

@@ -1,0 +1,1 @@
+"""What is learned from motion capture and rendered footage, and its inference."""

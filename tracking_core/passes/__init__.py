@@ -1,0 +1,1 @@
+"""The passes that take a person from observations to a performance."""

@@ -1,0 +1,70 @@
+"""The result of tracking: who did what, and the cameras that saw it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.spatial.transform import Rotation, RotationSpline
+
+from .arrays import Bools, Floats
+from .body.skeleton import ROTATION, Skeleton
+from .cameras.camera import Camera
+from .observations import Keypoints
+
+
+@dataclass(frozen=True)
+class View:
+    """One camera's footage."""
+
+    source: str  # the footage's path
+    camera: Camera
+    frame_rate: float  # of the footage
+    start: float = 0.0  # the take's clock at the footage's first frame, seconds
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """The modes that survived each of T frames, the strongest first."""
+
+    states: Floats  # (T, M, dof)
+    log_heights: Floats  # (T, M): against the strongest; -inf where a frame has fewer modes
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One person through the T frames of a take."""
+
+    skeleton: Skeleton
+    states: Floats  # (T, dof)
+    seen: Bools  # (T,): whether any camera saw the person
+    planted: Bools  # (T, anatomy.CONTACTS)
+    confidence: Floats  # (T, anatomy.LIMBS), 0 to 1
+    hypotheses: Hypotheses
+    keypoints: tuple[Keypoints | None, ...]  # for each view
+
+
+@dataclass(frozen=True)
+class Take:
+    times: Floats  # (T,) seconds, evenly spaced; 0 is the first frame of the first footage
+    views: tuple[View, ...]
+    performances: tuple[Performance, ...]
+
+    def states_at(self, performance: Performance, times: Floats) -> Floats:
+        """States (N, dof) at any times (N,), on smooth curves through the take's own; held beyond its ends."""
+        if len(self.times) == 1:
+            return np.repeat(performance.states, len(times), 0)
+        times = np.clip(times, self.times[0], self.times[-1])
+        states: Floats = CubicSpline(self.times, performance.states)(times)
+        hips = Rotation.from_rotvec(performance.states[:, ROTATION].astype(float))
+        states[:, ROTATION] = RotationSpline(self.times, hips)(times).as_rotvec()
+        return states
+
+
+def frames_per_step(frame_rate: float) -> int:
+    """Fast footage is tracked on every n-th frame, which keeps the take's rate under 40 Hz."""
+    return max(1, round(frame_rate / 30 + 0.17))
+
+
+def take_rate(frame_rate: float) -> float:
+    """The rate, 20 to 40 Hz, at which footage is solved. Slow footage gets frames in between."""
+    return frame_rate / frames_per_step(frame_rate) * max(1, round(30 / frame_rate - 0.01))
