@@ -1,0 +1,1 @@
+"""Blender data made from takes: armatures, keys, cameras, meshes, and motion moved onto other rigs."""

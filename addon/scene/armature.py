@@ -1,0 +1,62 @@
+"""A tracked person as an armature with an action."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
+from ...tracking_core.body.skeleton import Skeleton
+from .keying import assign_action
+from .rig import BoneMotion, Rig
+
+
+def select_only(*objects: bpy.types.Object) -> None:
+    """Select `objects` and nothing else; the first becomes active."""
+    for item in bpy.context.selected_objects:
+        item.select_set(False)
+    for item in objects:
+        item.select_set(True)
+    bpy.context.view_layer.objects.active = objects[0]
+
+
+@contextmanager
+def editing_bones(armature: bpy.types.Object) -> Iterator[bpy.types.ArmatureEditBones]:
+    select_only(armature)
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        yield armature.data.edit_bones
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def new_armature(name: str, collection: bpy.types.Collection) -> bpy.types.Object:
+    armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    armature.show_in_front = True
+    collection.objects.link(armature)
+    return armature
+
+
+def add_armature(name: str, skeleton: Skeleton, collection: bpy.types.Collection) -> bpy.types.Object:
+    """The skeleton in its T-pose. Elbows, knees, ankles and the spine bend about their own X axes."""
+    armature = new_armature(name, collection)
+    with editing_bones(armature) as bones:
+        for bone, head, tail in zip(BONES, skeleton.rest_heads, skeleton.rest_tails, strict=True):
+            made = bones.new(bone.name)
+            made.head, made.tail = head, tail
+            made.align_roll((0, 0, 1) if bone.name.endswith(("Foot", "ToeBase")) else (0, -1, 0))
+            if bone.parent:
+                made.parent = bones[bone.parent]
+                made.use_connect = (made.parent.tail - made.head).length < 1e-5
+    return armature
+
+
+def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> None:
+    """Give an armature from `add_armature` a new action, with the `states` (N, dof) at `frames` (N,)."""
+    turns, heads = skeleton.joint_rotations(states), skeleton.pose(states).positions
+    for bone, parent in enumerate(PARENTS[1:], 1):
+        turns[:, bone] = turns[:, parent] @ turns[:, bone]
+    assign_action(armature, bpy.data.actions.new(armature.name))
+    motions = {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
+    Rig(armature).key_motions(frames, motions)

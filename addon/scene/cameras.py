@@ -1,0 +1,77 @@
+"""A take's view as a Blender camera, with its footage behind it."""
+
+import re
+from pathlib import Path
+
+import bpy
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.spatial.transform import Rotation, Slerp
+
+from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.take import View
+from .keying import assign_action, key, key_rotation
+from .timeline import Timeline
+
+OPENCV_TO_BLENDER = np.diag([1.0, -1, -1])  # Blender's cameras look down −Z, with Y up.
+
+
+def add_camera(
+    name: str, camera: Camera, take_times: np.ndarray, timeline: Timeline, collection: bpy.types.Collection
+) -> bpy.types.Object:
+    """A camera that frames the footage's whole width, keyed if it moves. Lens distortion is left out."""
+    data = bpy.data.cameras.new(name)
+    width = camera.size[0]
+    data.sensor_fit = "HORIZONTAL"
+    data.lens = camera.focal[0] / width * data.sensor_width
+    data.shift_x, data.shift_y = (camera.centre - (np.array(camera.size) - 1) / 2) / width * [-1, 1]
+    data.display_size = 0.4
+    made = bpy.data.objects.new(name, data)
+    collection.objects.link(made)
+    rotations = Rotation.from_matrix(camera.rotations.swapaxes(1, 2) @ OPENCV_TO_BLENDER)
+    made.location, made.rotation_euler = camera.positions[0], rotations[0].as_euler("xyz")
+    if camera.moves:
+        times = np.clip(timeline.times, take_times[0], take_times[-1])
+        assign_action(made, bpy.data.actions.new(name))
+        key(made, "location", timeline.frames, make_interp_spline(take_times, camera.positions, k=1)(times))
+        key_rotation(made, timeline.frames, Slerp(take_times, rotations)(times).as_matrix())
+    return made
+
+
+def show_footage(camera: bpy.types.Object, view: View, timeline: Timeline, scene: bpy.types.Scene) -> bool:
+    """Put the footage behind the camera, in step with the take. False if Blender cannot read it."""
+    try:
+        image = bpy.data.images.load(view.source)
+    except RuntimeError:
+        return False
+    first = 1
+    if image.source != "MOVIE":
+        image.source = "SEQUENCE"
+        first = int(re.findall(r"\d+", "0 " + Path(view.source).stem)[-1])
+    if bpy.data.is_saved and Path(view.source).is_relative_to(Path(bpy.data.filepath).parent):
+        image.filepath_raw = bpy.path.relpath(view.source)
+
+    data, (width, height) = camera.data, view.camera.size
+    data.show_background_images = True
+    background = data.background_images.new()
+    background.image, background.alpha = image, 1.0
+    render = scene.render
+    # Whichever of the two fills the frame's width, as the lens does.
+    background.frame_method = "CROP" if width * render.resolution_y < height * render.resolution_x else "FIT"
+    if min(image.size):
+        image.display_aspect = (width / height * image.size[1] / image.size[0], 1)
+
+    # Blender shows one picture a scene frame, whatever the footage's rate, so an offset picks the right one.
+    pictures = first + np.maximum(np.rint((timeline.times - view.start) * view.frame_rate), 0)
+    offsets = pictures - np.arange(1, len(pictures) + 1)
+    player = background.image_user
+    player.frame_start, player.frame_duration, player.frame_offset = (
+        int(timeline.frames[0]),
+        len(pictures),
+        int(offsets[0]),
+    )
+    player.use_auto_refresh = True
+    if np.ptp(offsets):
+        assign_action(data, bpy.data.actions.new(f"{camera.name} footage"))
+        key(player, "frame_offset", timeline.frames, offsets[:, None])
+    return True

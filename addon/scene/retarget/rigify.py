@@ -1,0 +1,72 @@
+"""Generated Rigify rigs. Their ORG bones show the skeleton; keys go on the FK and the IK controls, which then agree."""
+
+import re
+
+import numpy as np
+
+from ..keying import key
+from ..rig import BoneMotion, Rig
+from .foot_lock import hinge_of
+from .humanoid import LIMB_AXES, Humanoid, Pose, unit
+from .roles import LIMBS, SIDES, BoneMap, spread_over_spine
+
+_LIMB_BONES = {"Shoulder": "shoulder", "Arm": "upper_arm", "ForeArm": "forearm", "Hand": "hand"}
+_LIMB_BONES |= {"UpLeg": "thigh", "Leg": "shin", "Foot": "foot", "ToeBase": "toe"}
+# Switches, set so that each control follows its own parent, and IK goals and poles follow the root.
+_SWITCHES = {"neck_follow": 1, "head_follow": 1, "FK_limb_follow": 0, "pole_vector": 1}
+_SWITCHES |= {"torso_parent": 1, "IK_parent": 1, "pole_parent": 1}
+# Controls that would add their old pose to ours.
+_IDLE = re.compile(r"hips|chest|spine_fk.*|tweak_spine.*|(upper_arm_ik|thigh_ik|foot_(heel|spin)_ik|\w+_tweak)\.[LR].*")
+
+
+def is_rigify(rig: Rig) -> bool:
+    return "rig_id" in rig.object.data and rig.rest.keys() >= {"root", "torso", "ORG-spine"}
+
+
+def recognise_rigify(rig: Rig) -> BoneMap:
+    spine = sorted(name for name in rig.rest if re.fullmatch(r"ORG-spine\.\d+", name))
+    back = [name for name in spine if _control(rig, name)]
+    neck = [name for name in spine if name not in back]
+    bones = {"Root": "root", "Hips": "ORG-spine"} | spread_over_spine(back)
+    bones |= {"Neck": neck[0], "Head": neck[-1]} if len(neck) > 1 else {}
+    bones |= {side + part: f"ORG-{name}.{side[0]}" for side in SIDES for part, name in _LIMB_BONES.items()}
+    return {role: name for role, name in bones.items() if name in rig.rest}
+
+
+def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, frames: np.ndarray, motions: dict[str, BoneMotion]) -> None:
+    """Key the controls so that the mapped bones make `motions`, which is `pose` on this rig."""
+    motions = {"root": rig.at_rest("root", len(frames))} | motions
+    leaders = {"torso": humanoid.bones.get("Spine", "ORG-spine")}  # control -> the bone that it moves with
+    for role, name in humanoid.bones.items():
+        control = role.lower() if role in ("Neck", "Head") else _control(rig, name)
+        goal = _control(rig, name, "_ik") if role.endswith(("Hand", "Foot", "ToeBase")) else None
+        leaders |= {found: name for found in (control, goal) if found is not None and found in rig.rest}
+    controls = {"root": motions["root"]} | {
+        name: rig.follow(name, bone, motions[bone]) for name, bone in leaders.items()
+    }
+    for limb in LIMBS:
+        if pole := _control(rig, humanoid.bones[limb[0]], "_ik_target"):
+            controls[pole] = BoneMotion(motions["root"].turn, _pole_path(pose, limb))
+
+    known = motions | controls
+    for name in [*controls, *(name for name in rig.rest if _IDLE.fullmatch(name) and name not in controls)]:
+        carried = rig.carried(name, known, fallback=None if name == "root" else "root")
+        rig.key_bone(name, frames, controls.get(name, carried), carried)
+    for bone in rig.object.pose.bones:
+        for switch in _SWITCHES.keys() & bone.keys():
+            key(bone, f'["{switch}"]', frames[:1], np.array([[_SWITCHES[switch]]]))
+
+
+def _control(rig: Rig, bone: str, kind: str = "_fk") -> str | None:
+    """The control of one kind that belongs to an ORG bone. Shoulders, and toes in older rigs, have only a plain one."""
+    stem, dot, suffix = bone.removeprefix("ORG-").partition(".")
+    names = [stem + kind + dot + suffix] + [stem + dot + suffix] * (kind == "_fk")
+    return next((name for name in names if name in rig.rest), None)
+
+
+def _pole_path(pose: Pose, limb: tuple[str, ...]) -> np.ndarray:
+    """A path (T, 3) that the elbow or knee points at."""
+    first, middle, last = (pose[role] for role in limb)
+    upper, lower = middle.head - first.head, last.head - middle.head
+    hinge = hinge_of(upper, lower, first.turn @ np.cross(*LIMB_AXES[limb[0]]))
+    return middle.head + np.cross(unit(upper + lower), hinge) * np.linalg.norm(upper, axis=1, keepdims=True)

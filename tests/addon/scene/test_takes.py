@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from made_rigs import played
+from made_takes import made_take
+from mathutils import Vector
+from scipy.spatial.transform import Rotation
+
+from limber.addon.scene.keying import curves_of, key_rotation
+from limber.addon.scene.takes import add_take
+from limber.tracking_core.body.anatomy import BONE_NAMES
+from limber.tracking_core.errors import InputError
+
+
+@pytest.mark.parametrize(("fps", "base"), [(30, 1), (24, 1.001), (60, 1)])
+def test_the_armature_plays_the_take_at_its_true_speed(scene, fps, base):
+    scene.render.fps, scene.render.fps_base, scene.frame_start = fps, base, 1001
+    take = made_take()
+    armature = add_take(take, scene, set_up_scene=True).armatures[0]
+    frames = np.arange(1001, scene.frame_end + 1)
+    times = (frames - 1001) * base / fps
+    performance = take.performances[0]
+    expected = performance.skeleton.pose(take.states_at(performance, times)).positions
+    assert 2.4 - times[-1] < base / fps
+    assert played(armature, BONE_NAMES, frames)[..., :3, 3] == pytest.approx(expected, abs=1e-4)
+    assert (scene.render.fps, bpy.context.object) == (fps, armature)
+
+
+def test_the_footage_keeps_step_at_another_scene_rate(scene):
+    scene.render.fps = 24
+    camera = add_take(made_take(), scene, set_up_scene=True).cameras[0]
+    background = camera.data.background_images[0]
+    assert background.image.source == "MOVIE"
+    for frame, picture in ((1, 1), (25, 31), (49, 61)):
+        scene.frame_set(frame)
+        assert frame + background.image_user.frame_offset == picture
+
+
+def test_each_person_and_view_is_added_and_cameras_project_as_ours(scene):
+    fixed = replace(made_take().views[0].camera, centre=np.array([600.0, 400.0]))
+    turns = Rotation.from_rotvec(np.outer(np.linspace(0, 0.3, 73), [0.2, 1, 0.5])).as_matrix()
+    moving = replace(fixed, rotations=turns @ fixed.rotations, positions=np.linspace([0, -6, 1], [1, -7, 2], 73))
+    added = add_take(made_take(people=2, cameras=[fixed, moving]), scene, set_up_scene=True)
+    assert len(added.armatures) == 2
+    scene.frame_set(41)
+    point = np.array([0.7, -1.0, 1.5])
+    for camera, made in zip((fixed, moving), added.cameras, strict=True):
+        x, y, _ = world_to_camera_view(scene, made, Vector(point))
+        expected = camera.project(point[None, None], np.array([40]))[0, 0]
+        assert [x * 1280 - 0.5, (1 - y) * 720 - 0.5] == pytest.approx(expected, abs=0.05)
+
+
+def test_the_scene_can_be_left_as_it_is(scene):
+    add_take(made_take(), scene, set_up_scene=False)
+    assert (scene.camera, scene.frame_end, scene.render.resolution_x) == (None, 250, 1920)
+
+
+def test_missing_footage_is_a_warning(scene):
+    take = made_take()
+    added = add_take(replace(take, views=(replace(take.views[0], source="gone.mp4"),)), scene, set_up_scene=True)
+    assert "gone.mp4" in added.warnings[0]
+    assert curves_of(added.armatures[0])
+
+
+def test_a_failure_leaves_no_half_made_rig(scene):
+    take = made_take()
+    lost = replace(take.views[0].camera, positions=np.full((73, 3), 1e300), rotations=np.tile(np.eye(3), (73, 1, 1)))
+    with pytest.raises(InputError, match="not numbers"):
+        add_take(made_take(cameras=[lost]), scene, set_up_scene=True)
+    assert not any([*bpy.data.objects, *bpy.data.actions, *bpy.data.armatures, *bpy.data.collections])
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
+def test_spins_are_keyed_without_flips(scene, mode):
+    spinner = bpy.data.objects.new("spinner", None)
+    spinner.rotation_mode = mode
+    spinner.animation_data_create().action = bpy.data.actions.new("spin")
+    key_rotation(spinner, np.arange(100), Rotation.from_rotvec(np.outer(np.arange(100), [0, 0.02, 0.2])).as_matrix())
+    values = [[curve.evaluate(frame) for frame in range(100)] for curve in curves_of(spinner)]
+    assert 0.05 < np.abs(np.diff(values)).max() < 0.25

@@ -1,0 +1,88 @@
+"""Humanoid armatures of many builds, and readings of where Blender puts their bones."""
+
+import addon_utils
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from limber.addon.scene.armature import editing_bones, new_armature
+
+PARTS = ["Hips", "Spine", "Neck", "Head", "Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"]
+NAMES = {
+    "mixamo": "mixamorig:Hips mixamorig:Spine{n} mixamorig:Neck mixamorig:Head "
+    + " ".join(f"mixamorig:{{side}}{part}" for part in PARTS[4:]),
+    "unreal": "pelvis spine_0{n} neck_01 head clavicle_{s} upperarm_{s} lowerarm_{s} hand_{s} thigh_{s} calf_{s} "
+    "foot_{s} ball_{s}",
+    "biped": "Bip01_Pelvis Bip01_Spine{n} Bip01_Neck Bip01_Head Bip01_{S}_Clavicle Bip01_{S}_UpperArm "
+    "Bip01_{S}_Forearm Bip01_{S}_Hand Bip01_{S}_Thigh Bip01_{S}_Calf Bip01_{S}_Foot Bip01_{S}_Toe0",
+    "vrm": "J_Bip_C_Hips J_Bip_C_Spine{n} J_Bip_C_Neck J_Bip_C_Head J_Bip_{S}_Shoulder J_Bip_{S}_UpperArm "
+    "J_Bip_{S}_LowerArm J_Bip_{S}_Hand J_Bip_{S}_UpperLeg J_Bip_{S}_LowerLeg J_Bip_{S}_Foot J_Bip_{S}_ToeBase",
+    "unnamed": 'a"] b\\{n} c d e{s} f{s} g{s} 手{s} i{s} j{s} k{s} l{s}',
+}
+
+
+def made_rig(scheme="mixamo", arm_drop=0.0, spine=3, thigh=0.42, shin=0.42, twist_bones=False, y_up=False, seed=0):
+    """An armature with random bone rolls, and the bone that it has for each part."""
+    names = dict(zip(PARTS, NAMES[scheme].split(), strict=True))
+    armature, roles = new_armature(scheme, bpy.context.scene.collection), {}
+    random = np.random.default_rng(seed)
+    hips = Vector((0, 0, 0.08 + thigh + shin))
+    with editing_bones(armature) as bones:
+
+        def add(name, parent, head, tail):
+            bone = bones.new(name)
+            bone.parent, bone.head, bone.tail, bone.roll = parent, head, tail, random.uniform(-3, 3)
+            return bone
+
+        def chain(parent, parts, points, side=""):
+            for number, (part, head, tail) in enumerate(zip(parts, points, points[1:], strict=False)):
+                name = names[part].format(side=side, S=side[:1], s=side[:1].lower(), n=number)
+                parent = add(name, parent, head, tail)
+                roles[side + part] = parent.name
+            return parent
+
+        root = add("root", None, (0, 0, 0), (0, 0.3, 0))
+        heights = [0.02, *np.linspace(0.1, 0.55, spine + 1), 0.65, 0.85]
+        chain(root, ["Hips", *["Spine"] * spine, "Neck", "Head"], [hips + Vector((0, 0, z)) for z in heights])
+        roles["Root"], roles["Spine2"] = "root", roles.pop("Spine")
+        for side, sign in (("Left", 1), ("Right", -1)):
+            along, shoulder = (
+                Vector((sign * np.cos(arm_drop), 0, -np.sin(arm_drop))),
+                hips + Vector((sign * 0.2, 0, 0.5)),
+            )
+            arm = [hips + Vector((sign * 0.04, 0, 0.5)), *(shoulder + along * reach for reach in (0, 0.3, 0.55, 0.65))]
+            chain(bones[roles["Neck" if scheme == "biped" else "Spine2"]], PARTS[4:8], arm, side)
+            leg = [(0, hips.z), (0, hips.z - thigh), (0, 0.08), (-0.19, 0.02), (-0.26, 0.02)]
+            top = bones[roles["Hips"]].children[0] if scheme == "biped" else bones[roles["Hips"]]
+            chain(top, PARTS[8:], [Vector((sign * 0.13, y, z)) for y, z in leg], side)
+            if twist_bones:
+                forearm = bones[roles[side + "ForeArm"]]
+                add(f"lowerarm_twist_{side}", forearm, forearm.center, forearm.tail)
+                upper = bones[roles[side + "Arm"]]
+                forearm.parent = add(f"upperarm_roll_{side}", upper, upper.center, upper.tail)
+    if y_up:  # as FBX files arrive: centimetres, lying on their backs, with the object standing them up
+        armature.data.transform(Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Scale(100, 4))
+        armature.rotation_euler.x, armature.scale = np.pi / 2, (0.01,) * 3
+    bpy.context.view_layer.update()
+    return armature, roles
+
+
+def rigify_human():
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return bpy.data.objects["rig"]
+
+
+def played(armature, names, frames):
+    """World matrices (frames, names, 4, 4), as Blender evaluates them."""
+    matrices = []
+    for frame in frames:
+        bpy.context.scene.frame_set(int(frame))
+        matrices.append([armature.matrix_world @ armature.pose.bones[name].matrix for name in names])
+    return np.array(matrices)
+
+
+def degrees_between(first, second):
+    return np.degrees(np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), np.sum(first * second, axis=-1)))
