@@ -1,0 +1,143 @@
+"""The Limber tab in the 3D viewport's sidebar."""
+
+import re
+import textwrap
+
+import bpy
+
+from ..capture.progress import Status
+from .files import CHARACTER_FORMATS, TAKE_FORMATS
+from .properties import TAKE_KEY
+from .state import current
+
+_CHARACTER_WIDTH = 6.3  # pixels, at an interface scale of 1
+
+
+def _paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str) -> None:
+    width = (context.region.width / context.preferences.system.ui_scale - 85) / _CHARACTER_WIDTH
+    column = layout.column(align=True)
+    for number, line in enumerate(textwrap.wrap(text, max(12, int(width)))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def _without_folders(message: str) -> str:
+    """A message that starts with a path, with only the file's name. The sidebar is narrow."""
+    return re.sub(r"^(/|\w:\\|\\\\)([^:]*[/\\])?", "", message)
+
+
+def _progress_text(status: Status) -> str:
+    if status.seconds_left is None:
+        return status.stage
+    minutes, seconds = divmod(round(status.seconds_left), 60)
+    return f"{status.stage}, {minutes}:{seconds:02} left"
+
+
+def _optional(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, switch: str, *names: str) -> None:
+    """A check box, with the values that it turns on."""
+    row = layout.row(align=True, heading=settings.bl_rna.properties[switch].name)
+    row.prop(settings, switch, text="")
+    values = row.row(align=True)
+    values.active = getattr(settings, switch)
+    for name in names:
+        values.prop(settings, name, text="")
+
+
+class _InSidebar:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Limber"
+
+    def form(self: bpy.types.Panel) -> bpy.types.UILayout:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout
+
+
+class _SubPanel(_InSidebar):
+    bl_parent_id = "LIMBER_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class Main(_InSidebar, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_main"
+    bl_label = "Limber"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, context.scene.limber
+        layout.prop(settings, "video")
+        layout.prop(settings, "target")
+        row = layout.row(align=True)
+        row.scale_y = 1.5
+        if current.worker:
+            row.progress(text=_progress_text(current.status), factor=current.status.fraction)
+            layout.operator("limber.cancel", icon="X")
+        else:
+            row.operator("limber.track", icon="ARMATURE_DATA")
+        if current.error:
+            _paragraph(layout.box(), context, _without_folders(current.error), "CANCEL")
+        for warning in current.warnings:
+            _paragraph(layout.box(), context, _without_folders(warning), "ERROR")
+
+
+class Tracking(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_tracking"
+    bl_label = "Tracking"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        _optional(layout, settings, "use_height", "height")
+        _optional(layout, settings, "use_range", "first_frame", "last_frame")
+        if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):
+            layout.prop(settings, "sequence_rate")
+        layout.prop(settings, "preset")
+        layout.prop(settings, "tracker")
+        if settings.tracker == "mht":
+            _optional(layout, settings, "use_modes", "modes")
+        layout.prop(settings, "set_up_scene")
+
+
+class Retargeting(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_retargeting"
+    bl_label = "Retarget"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        for name in ("source", "root_motion", "foot_lock", "mirror"):
+            layout.prop(settings, name)
+        layout.operator("limber.retarget", icon="CON_ARMATURE")
+
+
+class BoneMap(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_bone_map"
+    bl_label = "Bone Map"
+    bl_parent_id = Retargeting.bl_idname
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, target = self.form(), context.scene.limber.target
+        row = layout.row(align=True)
+        row.operator("limber.recognise_bones")
+        row.operator("limber.load_bone_map", text="", icon="FILEBROWSER")
+        row.operator("limber.save_bone_map", text="", icon="FILE_TICK")
+        column = layout.column(align=True)
+        for part in target.data.limber_bones if target else ():
+            column.prop_search(part, "bone", target.data, "bones", text=part.name)
+
+
+class Files(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_files"
+    bl_label = "Finish"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, active = self.layout, context.object
+        is_armature = active is not None and active.type == "ARMATURE"
+        layout.operator("limber.reduce_keys", icon="IPO_BEZIER")
+        layout.label(text=f"Export {active.name}" if is_armature else "Select an armature to export", translate=False)
+        column = layout.column(align=True)
+        for formats in (CHARACTER_FORMATS, TAKE_FORMATS):
+            row = column.row(align=True)
+            row.enabled = is_armature and (formats is CHARACTER_FORMATS or TAKE_KEY in active.data)
+            for suffix, label, _ in formats:
+                row.operator("limber.export", text=label).filename_ext = suffix
+        layout.operator("limber.open_take", icon="IMPORT")
+
+
+CLASSES = (Main, Tracking, Retargeting, BoneMap, Files)

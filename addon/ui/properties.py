@@ -1,0 +1,107 @@
+"""The settings that are saved in a .blend file."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+
+from ..capture.job import PRESETS, TRACKERS
+from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES
+
+VERSION = 1
+PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"}
+TAKE_KEY, PERSON_KEY = "limber_take", "limber_person"  # custom properties of a tracked armature
+
+# Blender saves an enum as its item's number, so these numbers never change.
+_PRESETS = {
+    "fast": ("Fast", "Quickest, and a little less exact", 0),
+    "balanced": ("Balanced", "Right for most footage", 1),
+    "best": ("Best", "Slowest, and most exact", 2),
+}
+_TRACKERS = {
+    "mht": ("Multiple Hypotheses", "Keep several readings of each frame, and choose the best path through them", 0),
+    "particle": ("Particle Filter", "Follow a cloud of sampled poses", 1),
+    "kalman": ("Kalman Filter", "Follow a single pose. Quick, but it can lose limbs that cross", 2),
+}
+ROOT_MOTIONS = [
+    ("HIPS", "Hips", "The hips carry the character through the scene", 0),
+    ("ROOT", "Root Bone", "The root bone follows along the floor, as game engines want", 1),
+    ("IN_PLACE", "In Place", "Remove the travel, and keep the sway and the jumps", 2),
+]
+
+
+def _is_armature(_: object, item: bpy.types.Object) -> bool:
+    return bool(item.type == "ARMATURE")
+
+
+class MappedBone(bpy.types.PropertyGroup):
+    """One row of an armature's bone map. Its `name` is the part."""
+
+    bone: StringProperty(name="Bone", description="The bone that plays this part")
+
+
+class Settings(bpy.types.PropertyGroup):
+    version: IntProperty(description="The layout of these settings when they were last used", options={"HIDDEN"})
+
+    video: StringProperty(
+        name="Video",
+        description="A video of the performer, or one image of a numbered sequence",
+        subtype="FILE_PATH",
+        options=PATH_OPTIONS,
+    )
+    target: PointerProperty(
+        name="Target",
+        description="Your own rig, which gets the motion in a new action. Optional",
+        type=bpy.types.Object,
+        poll=_is_armature,
+    )
+
+    use_height: BoolProperty(name="Height", description="Give the performer's height, which sets the take's scale")
+    height: FloatProperty(
+        name="Metres",
+        description="The performer's height in metres",
+        default=1.72,
+        min=HEIGHT_RANGE[0],
+        max=HEIGHT_RANGE[1],
+        step=1,
+    )
+    use_range: BoolProperty(name="Frame Range", description="Track only a part of the video")
+    first_frame: IntProperty(name="First", description="The first frame to track, counted from 1", default=1, min=1)
+    last_frame: IntProperty(name="Last", description="The last frame of the video to track", default=250, min=2)
+    sequence_rate: FloatProperty(
+        name="Sequence Rate",
+        description="Frames a second of an image sequence. A video has its own",
+        default=30,
+        min=FPS_RANGE[0],
+        max=FPS_RANGE[1],
+    )
+    preset: EnumProperty(
+        name="Quality",
+        description="Speed against accuracy",
+        items=[(name, *_PRESETS[name]) for name in PRESETS],
+        default="balanced",
+    )
+    tracker: EnumProperty(
+        name="Tracker",
+        description="The filter that follows the pose from frame to frame",
+        items=[(name, *_TRACKERS[name]) for name in TRACKERS],
+    )
+    use_modes: BoolProperty(
+        name="Modes", description="Choose the number of hypotheses, rather than leave it to Quality"
+    )
+    modes: IntProperty(name="Modes", description="Hypotheses kept on each frame", default=10, min=1, max=MAX_MODES)
+    set_up_scene: BoolProperty(
+        name="Set Up Scene",
+        description="Look through the new camera, and match the scene's resolution and end frame to the video",
+        default=True,
+    )
+
+    source: PointerProperty(
+        name="Source", description="The animated armature to take motion from", type=bpy.types.Object, poll=_is_armature
+    )
+    root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)
+    mirror: BoolProperty(name="Mirror", description="Swap left and right")
+    foot_lock: BoolProperty(
+        name="Foot Lock", description="Bend the target's legs so that planted feet stay still", default=True
+    )
+
+
+CLASSES = (MappedBone, Settings)

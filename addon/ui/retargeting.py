@@ -1,0 +1,179 @@
+"""Operators that retarget, edit the target's bone map, and thin its keys."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from ...tracking_core.errors import InputError
+from ..capture.files import replacing
+from ..scene.retarget.roles import ROLES, BoneMap, read_bone_map, write_bone_map
+from .jobs import absolute
+from .properties import ROOT_MOTIONS
+from .state import reporting, warn
+
+_OPTIONS = ("root_motion", "mirror", "foot_lock")
+
+
+def bone_map_of(armature: bpy.types.Object) -> BoneMap:
+    """The map that the user has filled in; empty if they left it to be recognised."""
+    return {row.name: row.bone for row in armature.data.limber_bones if row.bone}
+
+
+def set_bone_map(armature: bpy.types.Object, bones: BoneMap) -> None:
+    armature.data.limber_bones.clear()
+    for role in ROLES:
+        row = armature.data.limber_bones.add()
+        row.name, row.bone = role, bones.get(role, "")
+
+
+def retarget_with(
+    scene: bpy.types.Scene, source: bpy.types.Object, target: bpy.types.Object, **overrides: Any
+) -> list[str]:
+    """Retarget with the panel's options and the armatures' own bone maps. Returns warnings."""
+    from ..scene.retarget.passes import Options, retarget
+    from ..scene.timeline import scene_rate
+
+    options = Options(**{name: overrides.get(name, getattr(scene.limber, name)) for name in _OPTIONS})
+    bpy.context.view_layer.update()
+    warnings = retarget(source, target, scene_rate(scene), options, bone_map_of(source), bone_map_of(target))
+    scene.frame_set(scene.frame_current)
+    return warnings
+
+
+def _armature(name: str, in_panel: bpy.types.Object | None, purpose: str) -> bpy.types.Object:
+    found = bpy.data.objects.get(name) if name else in_panel
+    if found is None or found.type != "ARMATURE":
+        raise InputError(f"There is no armature named {name!r}" if name else f"Choose a {purpose} armature first")
+    if found.mode == "EDIT":
+        raise InputError(f"Leave Edit Mode on {found.name!r} first")
+    return found
+
+
+class Retarget(bpy.types.Operator):
+    """Give the target a new action in which it does what the source does"""
+
+    bl_idname = "limber.retarget"
+    bl_label = "Retarget"
+    bl_options = {"UNDO"}
+
+    # What a script leaves out comes from the panel.
+    source: StringProperty(description="The name of the animated armature", options={"SKIP_SAVE"})
+    target: StringProperty(description="The name of the armature to animate", options={"SKIP_SAVE"})
+    root_motion: EnumProperty(items=ROOT_MOTIONS, options={"SKIP_SAVE"})
+    mirror: BoolProperty(options={"SKIP_SAVE"})
+    foot_lock: BoolProperty(options={"SKIP_SAVE"})
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        settings = context.scene.limber
+        source = _armature(self.source, settings.source, "source")
+        target = _armature(self.target, settings.target, "target")
+        given = {name: getattr(self, name) for name in _OPTIONS if self.properties.is_property_set(name)}
+        warn(self, retarget_with(context.scene, source, target, **given))
+        return {"FINISHED"}
+
+
+class _OnTarget:
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return context.scene.limber.target is not None
+
+
+class RecogniseBones(_OnTarget, bpy.types.Operator):
+    """Fill the target's bone map from the names and the shape of its bones, ready to edit"""
+
+    bl_idname = "limber.recognise_bones"
+    bl_label = "Recognise Bones"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.retarget.recognise import recognise
+        from ..scene.rig import Rig
+
+        target = context.scene.limber.target
+        set_bone_map(target, bones := recognise(Rig(target)))
+        warn(self, [] if bones else [f"{target.name!r} was not recognised as a humanoid; choose its bones by hand"])
+        return {"FINISHED"}
+
+
+class _BoneMapFile(_OnTarget):
+    filename_ext = ".json"
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+
+class SaveBoneMap(_BoneMapFile, ExportHelper, bpy.types.Operator):
+    """Save the target's bone map, to use on other rigs with the same bone names"""
+
+    bl_idname = "limber.save_bone_map"
+    bl_label = "Save Bone Map"
+    bl_options: set[str] = set()
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        with replacing(Path(absolute(self.filepath))) as path:
+            write_bone_map(path, bone_map_of(context.scene.limber.target))
+        return {"FINISHED"}
+
+
+class LoadBoneMap(_BoneMapFile, ImportHelper, bpy.types.Operator):
+    """Replace the target's bone map with a saved one"""
+
+    bl_idname = "limber.load_bone_map"
+    bl_label = "Load Bone Map"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        set_bone_map(context.scene.limber.target, read_bone_map(Path(absolute(self.filepath))))
+        return {"FINISHED"}
+
+
+class OnActiveArmature:
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select an armature")  # type: ignore[attr-defined]
+        return context.object is not None and context.object.type == "ARMATURE"
+
+
+class ReduceKeys(OnActiveArmature, bpy.types.Operator):
+    """Give the active armature a copy of its action with few keys, to edit by hand"""
+
+    bl_idname = "limber.reduce_keys"
+    bl_label = "Reduce Keys"
+    bl_options = {"REGISTER", "UNDO"}
+
+    angle: FloatProperty(
+        name="Angle",
+        description="How far a bone may turn from the original, against its parent",
+        subtype="ANGLE",
+        default=math.radians(0.5),
+        min=math.radians(0.01),
+        max=math.radians(20),
+        step=10,
+        precision=2,
+    )
+    distance: FloatProperty(
+        name="Distance",
+        description="How far a bone may move from the original, against its parent",
+        subtype="DISTANCE",
+        default=0.002,
+        min=1e-5,
+        step=0.1,
+        precision=4,
+    )
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.key_reduction import reduce_keys
+
+        before, after = reduce_keys(context.object, self.angle, self.distance)
+        self.report({"INFO"}, f"Reduced {before:,} keys to {after:,}")
+        return {"FINISHED"}
+
+
+CLASSES = (Retarget, RecogniseBones, SaveBoneMap, LoadBoneMap, ReduceKeys)
