@@ -80,8 +80,8 @@ BONE_NAMES = tuple(bone.name for bone in BONES)
 PARENTS = np.array([BONE_NAMES.index(bone.parent) if bone.parent else -1 for bone in BONES])
 
 _TRUNK_ANGLES = (
-    Angle("LumbarBend", {"Spine": (0.65, 0, 0), "Spine1": (0.35, 0, 0)}, -35, 75, 3, 16),
-    Angle("ChestBend", {"Spine1": (0.35, 0, 0), "Spine2": (0.65, 0, 0)}, -35, 50, 0, 10),
+    Angle("LumbarBend", {"Spine": (0.65, 0, 0), "Spine1": (0.35, 0, 0)}, -40, 80, 6, 16),
+    Angle("ChestBend", {"Spine1": (0.35, 0, 0), "Spine2": (0.65, 0, 0)}, -40, 45, -3, 10),
     Angle("SpineLean", {"Spine": (0, 0.35, 0), "Spine1": (0, 0.35, 0), "Spine2": (0, 0.3, 0)}, -50, 50, 0, 12),
     Angle("SpineTwist", {"Spine": (0, 0, 0.25), "Spine1": (0, 0, 0.35), "Spine2": (0, 0, 0.4)}, -60, 60, 0, 15),
     Angle("NeckBend", {"Neck": (1, 0, 0)}, -40, 50, 0, 15),
@@ -92,9 +92,9 @@ _TRUNK_ANGLES = (
 _LIMB_ANGLES = (
     Angle("ShoulderShrug", {"Shoulder": (0, -1, 0)}, -20, 45, -4, 10),
     Angle("ShoulderForward", {"Shoulder": (0, 0, -1)}, -30, 35, 2, 10),
-    Angle("ArmRaise", {"Arm": (0, -1, 0)}, -115, 100, -55, 50),
+    Angle("ArmRaise", {"Arm": (0, -1, 0)}, -110, 100, -55, 50),
     Angle("ArmForward", {"Arm": (0, 0, -1)}, -70, 135, 20, 45),
-    Angle("ArmTwist", {"Arm": (-1, 0, 0)}, -90, 125, 0, 40),
+    Angle("ArmTwist", {"Arm": (-1, 0, 0)}, -110, 125, -10, 40),
     Angle("ElbowBend", {"ForeArm": (0, 0, -1)}, 0, 155, 45, 55),
     Angle("ForeArmTwist", {"Hand": (1, 0, 0)}, -95, 95, 10, 35),
     Angle("WristBend", {"Hand": (0, 1, 0)}, -75, 75, 0, 20),
@@ -103,9 +103,9 @@ _LIMB_ANGLES = (
     Angle("HipSpread", {"UpLeg": (0, -1, 0)}, -35, 90, 4, 22),
     Angle("HipTwist", {"UpLeg": (0, 0, 1)}, -50, 70, 5, 20),
     Angle("KneeBend", {"Leg": (1, 0, 0)}, -2, 160, 25, 50),
-    Angle("AnklePoint", {"Foot": (1, 0, 0)}, -45, 65, 0, 22),
+    Angle("AnklePoint", {"Foot": (1, 0, 0)}, -50, 65, -5, 22),
     Angle("AnkleRoll", {"Foot": (0, 1, 0)}, -30, 35, 0, 10),
-    Angle("AnkleTurn", {"Foot": (0, 0, 1)}, -35, 35, 0, 12),
+    Angle("AnkleTurn", {"Foot": (0, 0, 1)}, -40, 40, 3, 12),
     Angle("ToeBend", {"ToeBase": (-1, 0, 0)}, -15, 75, 3, 12),
 )
 ANGLES = _TRUNK_ANGLES + tuple(
@@ -162,3 +162,8 @@ def other_side(name: str) -> str:
 
 def marker_indices(*names: str) -> list[int]:
     return [MARKER_NAMES.index(name) for name in names]
+
+
+LIMITS = np.radians([(angle.low, angle.high) for angle in ANGLES]).T  # (2, angles)
+# How high each contact's marker is when it rests on the floor.
+CONTACT_HEIGHTS = np.array([0, 0.018, 0, 0.018, 0.018, 0.018])

@@ -64,6 +64,11 @@ def local_vectors(states: Floats) -> Floats:
     return vectors
 
 
+def angles_of(vectors: Floats) -> Floats:
+    """The joint angles (N, angles) that come closest to the rotation vectors (N, J, 3) of `local_vectors`."""
+    return vectors.reshape(len(vectors), -1) @ np.linalg.pinv(_ANGLES_TO_VECTORS.reshape(len(ANGLES), -1))
+
+
 def _screws(posed: Posed) -> Floats:
     count, turning = len(posed.states), 6 + len(_HINGES)
     frames = posed.rotations[:, np.maximum(PARENTS, 0)] @ left_jacobian(local_vectors(posed.states))
@@ -112,7 +117,9 @@ class Skeleton:
         rotations = to_matrix(local_vectors(states))
         for bones in _GENERATIONS:
             rotations[:, bones] = rotations[:, PARENTS[bones]] @ rotations[:, bones]
-        positions = states[:, None, POSITION] + ANCESTRY @ np.einsum("njab,jb->nja", rotations[:, PARENTS], self.offsets)
+        positions = states[:, None, POSITION] + ANCESTRY @ np.einsum(
+            "njab,jb->nja", rotations[:, PARENTS], self.offsets
+        )
         offsets = np.einsum("npab,pb->npa", rotations[:, _MARKER_BONES], self.height * _MARKER_OFFSETS)
         return Posed(_LINKAGE, states, rotations, positions, positions[:, _MARKER_BONES] + offsets, _screws)
 

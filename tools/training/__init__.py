@@ -1,0 +1,1 @@
+"""Training of the lifter. docs/training.md gives the steps."""

@@ -1,0 +1,128 @@
+"""Training examples: shots spoilt in the ways that users' footage is, and what the lifter should say of them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.body.anatomy import (
+    CONTACT_HEIGHTS,
+    CONTACTS,
+    MARKER_NAMES,
+    both_sides,
+    marker_indices,
+    other_side,
+)
+from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.learned.features import describe
+from ...tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
+from ...tracking_core.rotations import to_matrix, unit
+from .corpus import RATE
+from .detector_model import NEAREST_MARKERS, DetectorModel
+from .filming import WIDTH, film
+from .motions import FRAMES, Motions
+from .record import Shot
+
+_HIPS, _CONTACTS = marker_indices("LeftHip", "RightHip"), marker_indices(*CONTACTS)
+_MIRRORED_MARKERS = marker_indices(*map(other_side, MARKER_NAMES))
+_LEGS = keypoint_indices(*both_sides("Knee", "Ankle", "Heel", "Toe"))
+_ARMS = keypoint_indices(*both_sides("Elbow", "Wrist", "Pinky", "Index", "Thumb"))
+_FINGERS, _FEET = (keypoint_indices(*both_sides(*n)) for n in (("Pinky", "Index", "Thumb"), ("Heel", "Toe")))
+_FLIP = np.array([-1, 1, 1])
+
+
+def imagined(motions: Motions, detector: DetectorModel, rng: np.random.Generator) -> Shot:
+    motion = motions.draw(rng)
+    markers = motion.skeleton.pose(motion.states).markers
+    camera = film(markers, rng, close=rng.random() < 0.08)
+    return detector(Shot(markers, camera, None, motion.obeys_gravity, True), rng)
+
+
+def mirrored(shot: Shot) -> Shot:
+    camera, seen = shot.camera, shot.keypoints
+    keypoints = Keypoints(
+        seen.times,
+        seen.pixels[:, MIRRORED_KEYPOINTS] * _FLIP[:2] + [WIDTH - 1, 0],
+        seen.confidence[:, MIRRORED_KEYPOINTS],
+        seen.relative[:, MIRRORED_KEYPOINTS] * _FLIP,
+    )
+    camera = replace(camera, rotations=camera.rotations * np.outer(_FLIP, _FLIP), positions=camera.positions * _FLIP)
+    return replace(shot, markers=shot.markers[:, _MIRRORED_MARKERS] * _FLIP, camera=camera, keypoints=keypoints)
+
+
+def _stretch(rng: np.random.Generator, longest: int) -> slice:
+    length = rng.integers(1, longest + 1)
+    start = rng.integers(-length // 2, FRAMES)
+    return slice(max(start, 0), start + length + 1)
+
+
+def _other_person(shot: Shot, rng: np.random.Generator) -> Keypoints:
+    """Real people and their clothes vary more than the avatars do: move the points about on the body."""
+    local = shot.camera.to_local(shot.markers, np.arange(FRAMES))
+    left = unit(local[:, _HIPS[0]] - local[:, _HIPS[1]])
+    up = unit(local[:, marker_indices("Neck")[0]] - local[:, _HIPS].mean(1))
+    own = rng.normal(size=(2, len(KEYPOINT_NAMES), 3))
+    offsets = (0.6 * own[0] + own[1] + own[1, MIRRORED_KEYPOINTS] * _FLIP) * 0.003 * rng.exponential()
+    offsets[keypoint_indices(*both_sides("Hip"))] *= 1.6
+    moves = offsets @ np.stack([left, np.cross(up, left), up], 1)
+    anchors = local[:, NEAREST_MARKERS]
+    pixels = shot.keypoints.pixels + shot.camera.to_pixels(anchors + moves) - shot.camera.to_pixels(anchors)
+    shear = np.diag(np.exp(rng.normal(0, [0.03, 0.03, 0.08])))
+    shear[:2, 2] = rng.normal(0, [0.03, 0.06])
+    relative = (shot.keypoints.relative + 3 * moves) @ shear * np.exp(rng.normal(0, 0.03))
+    return replace(shot.keypoints, pixels=pixels, relative=relative)
+
+
+def spoilt(shot: Shot, rng: np.random.Generator) -> Keypoints:
+    seen = _other_person(shot, rng)
+    pixels, confidence, relative = seen.pixels, seen.confidence.copy(), seen.relative
+    for group, chance in ((_LEGS, 0.15), (_ARMS, 0.04), (np.arange(len(KEYPOINT_NAMES)), 0.05)):
+        for _ in range(rng.integers(1, 3) * (rng.random() < chance)):
+            frames = _stretch(rng, 18)
+            for values in (pixels, confidence, relative):
+                values[frames, group] = values[frames, MIRRORED_KEYPOINTS[group]]
+    if rng.random() < 0.12:
+        confidence[_stretch(rng, 30)] = 0
+    if rng.random() < 0.1:  # Other detectors have no 3D, fewer points, and another idea of confidence.
+        relative = None
+        confidence[:, _FINGERS + _FEET * (rng.random() < 0.4)] = 0
+        confidence *= rng.uniform(0.6, 1) * (confidence > rng.uniform(0, 0.3))
+    if confidence.any(1).sum() < 9:
+        return seen
+    every = rng.choice([1, 2, 3], p=[0.75, 0.19, 0.06])  # slow footage, or a network run on fewer frames
+    rows = slice(rng.integers(every), None, every)
+    sparse = Keypoints(seen.times[rows], pixels[rows], confidence[rows], None if relative is None else relative[rows])
+    return sparse.at(seen.times) if sparse.found.any() else seen
+
+
+def _guessed(camera: Camera, rng: np.random.Generator) -> Camera:
+    """The camera as a first pass might take it to be."""
+    rotations = camera.rotations
+    if rng.random() < 0.5:  # assumed level and still
+        rotations = np.repeat(Camera.usual(camera.size).rotations, len(rotations) if rng.random() < 0.7 else 1, 0)
+    roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.05 else rng.normal(0, 0.04)
+    rotations = to_matrix(np.array([0, 0, roll])) @ rotations
+    return replace(camera, rotations=rotations, positions=camera.positions[: len(rotations)])
+
+
+def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[str, Floats]:
+    """Features, and targets named as the lifter's outputs are."""
+    features, gaze = describe(keypoints, _guessed(shot.camera, rng))
+    features[:, -4] *= np.exp(rng.normal(0, 0.2))  # An unknown lens leaves the distance in doubt.
+    frames = np.arange(FRAMES)
+    to_gaze = (gaze.axes @ shot.camera.pose_at(frames)[0]).swapaxes(1, 2)
+    hips = shot.markers[:, _HIPS].mean(1, keepdims=True)
+    contacts = gaussian_filter1d(shot.markers[:, _CONTACTS], 0.8, axis=0, mode="nearest")
+    speed = np.linalg.norm(np.gradient(contacts, axis=0), axis=-1) * RATE
+    return {
+        "features": features,
+        "flat": gaze.flatten(shot.camera.to_local(shot.markers, frames)).clip(-2.5, 2.5),
+        "points": (shot.markers - hips) @ to_gaze,
+        "up": to_gaze[:, 2],
+        "velocity": (np.gradient(hips, axis=0) @ to_gaze)[:, 0] * RATE,
+        "still": expit((0.09 - speed) / 0.02),
+        "grounded": expit((0.022 - (contacts[..., 2] - CONTACT_HEIGHTS)) / 0.005),
+        "natural": np.full(FRAMES, shot.obeys_gravity),
+    }

@@ -1,0 +1,54 @@
+"""Heels, balls of the feet and hands: at rest they stay put, on the floor they are at its height, and none is below."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..body.anatomy import CONTACT_HEIGHTS, CONTACTS, both_sides, marker_indices
+from ..body.model import Posed
+from .interface import BODY, Derivatives, Residuals, Shared, cauchy
+from .markers import body_residuals, difference_jacobians, differences
+
+CONTACT_MARKERS = marker_indices(*CONTACTS)
+_TOES = marker_indices(*both_sides("Toe"))
+_VELOCITY = (-1, 1)
+
+
+@dataclass(frozen=True)
+class Planted:
+    """`step to the next frame / σ`, under a Cauchy loss so that a foot that plainly moves breaks free."""
+
+    weights: Floats  # (T, CONTACTS): 1 / σ in frames per metre, for the step that begins at each frame
+    width: float
+
+    span = 2
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        weights = self.weights[frames[:-1], :, None]
+        errors = differences(posed.markers[:, CONTACT_MARKERS], _VELOCITY) * weights
+        cost, robust = cauchy(errors, self.width)
+        by_frames = []
+        if derivatives:
+            by_frames = difference_jacobians(posed.marker_jacobians[:, CONTACT_MARKERS], _VELOCITY, robust * weights)
+        return body_residuals(posed, cost, errors * robust, by_frames)
+
+
+@dataclass(frozen=True)
+class Floor:
+    """`height above Z = 0 / σ`, under a Cauchy loss so that stairs and boxes are not flattened."""
+
+    weights: Floats  # (T, CONTACTS): 1 / σ, per metre
+    solidity: float  # the same for any contact or toe that is below the floor
+
+    span = 1
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        markers = CONTACT_MARKERS + _TOES
+        heights = posed.markers[:, markers, 2:] - shared[BODY].height * np.append(CONTACT_HEIGHTS, [0.004] * 2)[:, None]
+        weights = np.pad(self.weights[frames], ((0, 0), (0, len(_TOES))))[..., None]
+        weights = np.where(heights < 0, np.maximum(weights, self.solidity), weights)
+        cost, robust = cauchy(heights * weights, 2.5)
+        weights = weights * robust
+        by_frames = [posed.marker_jacobians[:, markers, 2] * weights.astype(np.float32)] if derivatives else []
+        return body_residuals(posed, cost, heights * weights, by_frames)

@@ -1,0 +1,112 @@
+"""What the lifter says of one view: where the markers are, how the hips move, and which way is up.
+
+Its errors last for many frames and are shared between markers, so each weight says how much of one independent
+reading a single value is worth.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Ints
+from ..body.model import Posed
+from ..learned.lifter import Lifted
+from .interface import BODY, Derivatives, Residuals, Shared, camera_key, cauchy, soft_absolute
+from .markers import Projection, body_residuals
+
+
+@dataclass(frozen=True)
+class LiftedPixels:
+    """`(project(marker) − lifted pixel) / σ`."""
+
+    view: int
+    lifted: Lifted
+    weight: float
+
+    span = 1
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        projection = Projection(posed, slice(None), self.view, shared[camera_key(self.view)], frames)
+        targets, spreads = self.lifted.pixels[frames], self.lifted.pixel_spreads[frames, :, None]
+        trust = self.lifted.trust[frames] * self.weight
+        cost, robust = cauchy((projection.pixels - targets) / spreads, 3)
+        return projection.residuals(cost * trust**2, targets, robust / spreads * trust[:, None, None], derivatives)
+
+
+@dataclass(frozen=True)
+class LiftedPose:
+    """`(gaze · (marker − hips) / height − lifted point) / σ`."""
+
+    view: int
+    lifted: Lifted
+    weight: float
+
+    span = 1
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        key, height = camera_key(self.view), shared[BODY].height
+        rotations = self.lifted.gaze_rotations(shared[key], frames)
+        seen = (posed.markers - posed.positions[:, :1]) @ rotations.swapaxes(1, 2) / height
+        # The hips' markers define the origin, so their own tiny errors say nothing of the lifter's accuracy.
+        spreads = np.maximum(self.lifted.point_spreads[frames], 0.006)
+        errors, trust = (seen - self.lifted.points[frames]) / spreads, self.lifted.trust[frames] * self.weight
+        cost, robust = cauchy(errors, 4)
+        robust *= trust[:, None, None]
+        by_frames, others = [], {}
+        if derivatives:
+            weights = (robust / spreads)[..., None]
+            by_frames = [(weights * rotations[:, None] / height).astype(np.float32) @ posed.marker_jacobians]
+            by_frames[0][..., :3] = 0  # Moving the hips moves everything.
+        if derivatives == Derivatives.ALL:
+            others[key] = weights * self.lifted.camera_jacobian(rotations, seen, frames)
+        return body_residuals(posed, cost * trust**2, errors * robust, by_frames, others)
+
+
+@dataclass(frozen=True)
+class LiftedTravel:
+    """`(gaze · (hips' step to the next frame) / height − lifted velocity) / σ`."""
+
+    view: int
+    lifted: Lifted
+    weight: float
+
+    span = 2
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        key, height, lifted, now = camera_key(self.view), shared[BODY].height, self.lifted, frames[:-1]
+        rotations = lifted.gaze_rotations(shared[key], now)
+        seen = np.diff(posed.positions[:, :1], axis=0) @ rotations.swapaxes(1, 2) / height
+        spreads, trust = lifted.velocity_spreads[now, None], lifted.trust[now] * self.weight
+        errors = (seen - (lifted.velocity[now] + lifted.velocity[now + 1])[:, None] / 2) / spreads
+        cost, robust = soft_absolute(errors, 2)
+        robust *= trust[:, None, None]
+        by_frames, others = [], {}
+        if derivatives:
+            weights = (robust / spreads)[..., None]
+            ahead = np.zeros((len(now), 1, 3, posed.linkage.drives.shape[1]), np.float32)
+            ahead[..., :3] = weights * rotations[:, None] / height
+            by_frames = [-ahead, ahead]
+        if derivatives == Derivatives.ALL:
+            others[key] = weights * lifted.camera_jacobian(rotations, seen, now)
+        return body_residuals(posed, cost * trust**2, errors * robust, by_frames, others)
+
+
+@dataclass(frozen=True)
+class LiftedUp:
+    """`(gaze · Z − lifted up) / σ`, which turns the camera and not the body."""
+
+    view: int
+    lifted: Lifted
+    weight: float
+
+    span = 1
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        key, lifted = camera_key(self.view), self.lifted
+        rotations = lifted.gaze_rotations(shared[key], frames)
+        seen, spreads = rotations[:, None, :, 2], lifted.up_spreads[frames, None, None]
+        errors, trust = (seen - lifted.up[frames, None]) / spreads, lifted.trust[frames] * self.weight
+        cost, robust = cauchy(errors, 3)
+        robust *= trust[:, None, None]
+        by_camera = (robust / spreads)[..., None] * lifted.camera_jacobian(rotations, seen, frames)
+        return Residuals(cost * trust**2, (errors * robust)[:, 0], None, {key: by_camera[:, 0]})

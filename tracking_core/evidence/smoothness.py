@@ -1,0 +1,60 @@
+"""Bodies have mass: markers accelerate gently, with the occasional hit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..body.anatomy import both_sides, marker_indices
+from ..body.model import Posed
+from ..body.skeleton import DOF, JOINTS, ROTATION
+from ..rotations import left_jacobian
+from .interface import BODY, Derivatives, Residuals, Shared, soft_absolute, squared
+from .markers import body_residuals, difference_jacobians, differences
+
+_MARKERS = marker_indices(
+    "Chest", "Crown", "Nose", *both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle", "Ball")
+)
+_ACCELERATION = (1, -2, 1)
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """`acceleration / σ` of the main markers. Past σ the pull grows no more, which keeps hits sharp."""
+
+    spread: float  # metres per frame²
+
+    span = 3
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        errors = differences(posed.markers[:, _MARKERS], _ACCELERATION) / self.spread
+        cost, robust = soft_absolute(errors, 1)
+        by_frames = []
+        if derivatives:
+            by_frames = difference_jacobians(posed.marker_jacobians[:, _MARKERS], _ACCELERATION, robust / self.spread)
+        return body_residuals(posed, cost, errors * robust, by_frames)
+
+
+@dataclass(frozen=True)
+class Stillness:
+    """`step to the next frame / σ`. It calms twist, and brings a body that nobody sees to rest."""
+
+    weights: Floats  # (T,): 1 / σ of the joint angles, in frames per radian
+    hip_weights: Floats  # (T,): the same for the hips' position and turn
+
+    span = 2
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        weights = np.empty((len(frames) - 1, DOF), np.float32)
+        weights[:, JOINTS], weights[:, : JOINTS.start] = (
+            self.weights[frames[:-1], None],
+            self.hip_weights[frames[:-1], None],
+        )
+        steps = shared[BODY].difference(posed.states[1:], posed.states[:-1])
+        if not derivatives:
+            return squared(steps * weights)
+        slopes = np.tile(np.eye(DOF, dtype=np.float32), (len(steps), 1, 2))
+        turn = np.linalg.inv(left_jacobian(steps[:, ROTATION]))
+        slopes[:, ROTATION, ROTATION], slopes[:, ROTATION, DOF:][..., ROTATION] = turn.swapaxes(1, 2), turn
+        slopes[..., :DOF] *= -1
+        return squared(steps * weights, slopes * weights[..., None])

@@ -1,0 +1,45 @@
+"""The density of Cham and Rehg: `p(x) ∝ max_i p_i exp(−½ (x − m_i)ᵀ S_i⁻¹ (x − m_i))`.
+
+A maximum and not a sum, so that a cluster of weak modes cannot outvote one strong mode.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from ..arrays import Floats
+from ..body.model import BodyModel
+
+
+@dataclass(frozen=True)
+class PiecewiseGaussian:
+    body: BodyModel[Any]
+    means: Floats  # (M, D)
+    covariances: Floats  # (M, D, D)
+    log_heights: Floats  # (M,)
+
+    @cached_property
+    def information(self) -> Floats:
+        """The inverse covariances (M, D, D)."""
+        return np.linalg.inv(self.covariances)
+
+    def log_pieces(self, states: Floats) -> Floats:
+        """Each mode's log density (M, N) at states (N, D). The density is their maximum."""
+        steps = self.body.difference(states[None], self.means[:, None])
+        pieces: Floats = self.log_heights[:, None] - 0.5 * ((steps @ self.information) * steps).sum(-1)
+        return pieces
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """States (count, D). Pick a mode by its mass, draw from it, and keep the draw where that mode is on top."""
+        roots = np.linalg.cholesky(self.covariances)
+        shares = softmax(self.log_heights + np.log(roots.diagonal(axis1=1, axis2=2)).sum(1))
+        kept = self.means[:0]
+        while len(kept) < count:
+            modes = rng.choice(len(shares), count, p=shares)
+            steps = (roots[modes] @ rng.normal(size=(count, self.body.dof, 1)))[..., 0]
+            draws = self.body.step(self.means[modes], steps)
+            kept = np.concatenate([kept, draws[self.log_pieces(draws).argmax(0) == modes]])
+        return kept[:count]

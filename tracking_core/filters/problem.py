@@ -1,0 +1,58 @@
+"""What every filter is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..body.model import BodyModel
+from ..evidence.interface import Derivatives, Evidence, Shared
+from .kalman import Dynamics
+
+
+@dataclass(frozen=True)
+class Problem:
+    body: BodyModel[Any]
+    evidence: Sequence[Evidence[Any]]  # each of span 1
+    dynamics: Dynamics
+    frames: int
+    # States (N, D) that a frame suggests by itself. They start the track, so the first frame needs at least one.
+    propose: Callable[[int], Floats]
+    shared: Shared = field(default_factory=dict)
+
+    def cost(self, states: Floats, frame: int) -> Floats:
+        """The negative log likelihoods (N,) of states (N, D)."""
+        posed, frames = self.body.pose(states), np.full(len(states), frame)
+        costs: Floats = np.sum(
+            [e.residuals(posed, frames, self.shared, Derivatives.NONE).cost for e in self.evidence], 0
+        )
+        return costs
+
+    def linearise(self, states: Floats, frame: int) -> tuple[Floats, Floats, Floats]:
+        """The costs (N,), their gradients (N, D), and their Gauss-Newton Hessians (N, D, D)."""
+        posed, frames = self.body.pose(states), np.full(len(states), frame)
+        parts = [e.residuals(posed, frames, self.shared, Derivatives.POSE) for e in self.evidence]
+        values = np.concatenate([part.values for part in parts], 1)
+        jacobians = np.concatenate([part.by_pose for part in parts if part.by_pose is not None], 1, dtype=float)
+        gradients = (values[:, None] @ jacobians)[:, 0]
+        return np.sum([part.cost for part in parts], 0), gradients, jacobians.swapaxes(1, 2) @ jacobians
+
+
+@dataclass(frozen=True)
+class Modes:
+    """A filter's belief after one frame: M peaks, the highest first."""
+
+    states: Floats  # (M, D)
+    log_heights: Floats  # (M,): 0 for the first
+    parents: Ints  # (M,): the mode of the frame before that each came from
+
+
+def best_path(history: Sequence[Modes]) -> Floats:
+    """States (T, D) of the last frame's highest mode and its ancestors."""
+    mode, path = 0, []
+    for modes in reversed(history):
+        path.append(modes.states[mode])
+        mode = modes.parents[mode]
+    return np.array(path[::-1])

@@ -1,0 +1,123 @@
+"""The lifter: a network over two seconds of keypoints that knows both how bodies move and how the detector errs.
+
+It gives the body's own markers, in the picture and in 3D, with how far off each is likely to be; and which way is up,
+the hips' velocity, and the contacts. `tools/training` makes its weights.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from scipy.ndimage import convolve1d, gaussian_filter1d
+from scipy.special import expit
+
+from ..arrays import Floats, Ints
+from ..body.anatomy import CONTACTS, MARKERS
+from ..cameras.camera import Camera
+from ..observations import Keypoints
+from ..rotations import cross_matrix, to_matrix, unit
+from .features import RATE, describe
+
+DILATIONS = (1, 2, 4, 8, 12, 1)
+OUTPUTS = {
+    "flat": (len(MARKERS), 2),
+    "points": (len(MARKERS), 3),
+    "log_spreads": (len(MARKERS), 3),  # of `flat`, of `points` across the gaze, and along it
+    "up": (3,),
+    "velocity": (3,),
+    "log_motion_spreads": (3,),  # of `up`, of `velocity` across the gaze, and along it
+    "still": (len(CONTACTS),),
+    "grounded": (len(CONTACTS),),
+}
+OUTPUT_ENDS = tuple(accumulate(int(np.prod(shape)) for shape in OUTPUTS.values()))
+_TRUST_FADES_OVER = 8  # frames without a detection
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """One view of a person through T frames. 3D values are in the gaze's axes (see `features`) and in body heights."""
+
+    pixels: Floats  # (T, P, 2)
+    pixel_spreads: Floats  # (T, P)
+    scales: Floats  # (T,): about the pixels that the body's height would span
+    points: Floats  # (T, P, 3), about the middle of the hips
+    point_spreads: Floats  # (T, P, 3)
+    up: Floats  # (T, 3)
+    up_spreads: Floats  # (T,)
+    velocity: Floats  # (T, 3) of the hips, per frame
+    velocity_spreads: Floats  # (T, 3)
+    still: Floats  # (T, CONTACTS): the chance that the point is at rest
+    grounded: Floats  # (T, CONTACTS): the chance that it is on the floor
+    trust: Floats  # (T,): 1 among detections, fading to 0 away from them
+    axes: Floats  # (T, 3, 3): from the camera's axes to the gaze's
+    focal: float  # of the camera that `axes` hold for
+
+    def gaze_rotations(self, camera: Camera, frames: Ints) -> Floats:
+        """World to gaze (N, 3, 3), given what the camera is now thought to be."""
+        zoom = to_matrix(self._turn_by_zoom(frames) * np.log(camera.focal[0] / self.focal))
+        return zoom @ self.axes[frames] @ camera.pose_at(frames)[0]
+
+    def camera_jacobian(self, rotations: Floats, seen: Floats, frames: Ints) -> Floats:
+        """Derivatives (N, P, 3, 7), by the camera's step, of world vectors that are `seen` (N, P, 3) from the gaze."""
+        across = cross_matrix(seen)
+        jacobian = np.zeros((*seen.shape, 7), np.float32)
+        rows = across.reshape(len(seen), -1, 3)
+        jacobian[..., :3] = (rows @ rotations).reshape(across.shape)
+        jacobian[..., 6] = -(rows @ self._turn_by_zoom(frames)[..., None]).reshape(seen.shape)
+        return jacobian
+
+    def _turn_by_zoom(self, frames: Ints) -> Floats:
+        """A longer lens puts the same pixel nearer the optical axis: the gaze's turn (N, 3) per unit of log focal."""
+        x, y, z = self.axes[frames, :, 2].T
+        return np.stack([y * z, -x * z, 0 * z], 1)
+
+
+class Lifter:
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self._weights = {name: np.asarray(values, np.float32) for name, values in weights.items()}
+
+    def __call__(self, keypoints: Keypoints, camera: Camera) -> Lifted:
+        """Lift keypoints that are on the take's frames."""
+        features, gaze = describe(keypoints, camera)
+        parts = np.split(self.run(features).astype(float), OUTPUT_ENDS[:-1], axis=1)
+        out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
+        spreads, motion_spreads = np.exp(out["log_spreads"]), np.exp(out["log_motion_spreads"])
+        nearby = gaussian_filter1d(keypoints.found.astype(float), _TRUST_FADES_OVER, mode="nearest")
+        return Lifted(
+            pixels=camera.to_pixels(gaze.rays(out["flat"])),
+            pixel_spreads=spreads[..., 0] * gaze.scale[:, None] * camera.focal[0],
+            scales=gaze.scale * camera.focal[0],
+            points=out["points"],
+            point_spreads=spreads[..., [1, 1, 2]],
+            up=unit(out["up"]),
+            up_spreads=motion_spreads[:, 0],
+            velocity=out["velocity"] / RATE,
+            velocity_spreads=motion_spreads[:, [1, 1, 2]] / RATE,
+            still=expit(out["still"]),
+            grounded=expit(out["grounded"]),
+            trust=np.minimum(4 * nearby, 1),
+            axes=gaze.axes,
+            focal=float(camera.focal[0]),
+        )
+
+    def run(self, features: Floats) -> Floats:
+        """The network alone: outputs (T, all of OUTPUTS) of features (T, FEATURES)."""
+        hidden = self._linear("enter", features)
+        for k, dilation in enumerate(DILATIONS):
+            padded = np.pad(_normalised(hidden), ((dilation, dilation), (0, 0)))
+            taps = np.hstack([padded[start : start + len(hidden)] for start in (0, dilation, 2 * dilation)])
+            mixed = self._linear(f"mix.{k}", taps)
+            hidden = hidden + self._linear(f"merge.{k}", mixed * expit(mixed))
+        outputs = self._linear("leave", hidden) + self._linear("skip", features)
+        smooth: Floats = convolve1d(outputs, [0.25, 0.5, 0.25], axis=0, mode="nearest")
+        return smooth
+
+    def _linear(self, name: str, inputs: Floats) -> Floats:
+        return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+
+def _normalised(values: Floats) -> Floats:
+    centred = values - values.mean(1, keepdims=True)
+    scaled: Floats = centred / np.sqrt((centred * centred).mean(1, keepdims=True) + np.float32(1e-5))
+    return scaled

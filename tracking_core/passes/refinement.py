@@ -1,0 +1,68 @@
+"""The whole-take pass: poses, bone lengths, lens, gravity and floor, solved together."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..body.anatomy import LENGTHS
+from ..body.skeleton import Skeleton
+from ..cameras.camera import Camera
+from ..evidence.interface import Evidence
+from ..solvers.smoother import BlockPrior, Estimate, Smoother
+
+_WINDOW = 1500  # frames solved at once, which bounds the memory
+_LOOK_AHEAD = 45  # frames at a window's end that the next one solves again
+
+_LENGTH_SPREADS = {"neck": 0.08, "shoulders": 0.07, "upper_arm": 0.05, "forearm": 0.05, "pelvis": 0.08, "foot": 0.06}
+_STATURE = {"trunk": 0.31, "neck": 0.05, "thigh": 0.24, "shin": 0.24}  # each length's share of the height
+_FIXED = 1e-4
+
+
+def shape_prior(skeleton: Skeleton, stature_spread: float) -> BlockPrior:
+    """Usual proportions, whose sum is the height to within the fraction `stature_spread`."""
+    lengths = np.diag([1 / _LENGTH_SPREADS.get(name, 0.03) for name in LENGTHS])
+    stature = np.array([_STATURE.get(name, 0) for name in LENGTHS]) / stature_spread
+    return BlockPrior(Skeleton(skeleton.height), np.vstack([lengths, stature]))
+
+
+def camera_prior(camera: Camera, anchored: bool, lens_spread: float) -> BlockPrior:
+    """A loose hold on the camera. One must be `anchored`, as nothing tells where on the floor the scene is."""
+    across = _FIXED if anchored else 1.0
+    return BlockPrior(camera, np.diag(1 / np.array([0.5, 0.5, across, across, across, 2.0, lens_spread])))
+
+
+@dataclass(frozen=True)
+class Refinement:
+    evidence: Sequence[Evidence[Any]]
+    priors: Mapping[str, BlockPrior]  # of the shared blocks that may change
+    iterations: int
+    worth: Floats  # (T,): a long take settles its shared blocks on the window with the most
+
+    def run(self, estimate: Estimate, progress: Callable[[float], None]) -> Estimate:
+        """Refine all T frames, telling `progress` the share that is done."""
+        count = len(estimate.states)
+        if count <= _WINDOW:
+            return self._window(Smoother(self.evidence, self.priors), estimate, progress)
+        states, shared = estimate.states.copy(), estimate.shared
+        if self.priors:
+            first = int(np.convolve(self.worth, np.ones(_WINDOW), "valid").argmax())
+            part = Estimate(states[first : first + _WINDOW], shared)
+            shared = self._window(Smoother(self.evidence, self.priors, first), part, lambda _: progress(0)).shared
+        for first in range(0, count - _LOOK_AHEAD, _WINDOW - _LOOK_AHEAD):
+            frames = slice(first, first + _WINDOW)
+            smoother = Smoother(self.evidence, first=first, held=(0, 1) if first else ())
+
+            def report(share: float, first: int = first) -> None:
+                progress(min(1, (first + share * (_WINDOW - _LOOK_AHEAD)) / count))
+
+            states[frames] = self._window(smoother, Estimate(states[frames], shared), report).states
+        return Estimate(states, shared)
+
+    def _window(self, smoother: Smoother, estimate: Estimate, progress: Callable[[float], None]) -> Estimate:
+        for done, better in enumerate(smoother.improve(estimate, self.iterations), 1):
+            estimate = better
+            progress(done / self.iterations)
+        return estimate
