@@ -1,17 +1,15 @@
 """BlazePose's landmark network: an upright square crop in, landmarks in the picture out."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from ...tracking_core.arrays import Floats
+from .networks import Network
 
-NETWORKS = Path(__file__).parents[2] / "assets" / "networks"
 CROP_SIZE = 256
+MASK_SIZE = 128
 # The network's landmark for each of observations.KEYPOINT_NAMES.
 KEYPOINT_LANDMARKS = np.array([0, 2, 7, *range(11, 33, 2), 5, 8, *range(12, 33, 2)])
 
@@ -44,6 +42,10 @@ class Region:
         """Pixels of points (..., 2) that run from 0 to 1 across the crop."""
         return self.centre + self.side * (points - 0.5) @ self.axes.T
 
+    def matrix(self, size: int) -> Floats:
+        """The affine map (2, 3) from a pixel of a crop that is `size` pixels wide to a pixel of the picture."""
+        return np.column_stack([self.axes * self.side / size, self.to_picture(np.full(2, 0.5 / size))])
+
 
 @dataclass(frozen=True)
 class Landmarks:
@@ -54,36 +56,44 @@ class Landmarks:
     confidence: Floats  # (K,)
     relative: Floats  # (K, 3): metres about the hips, in the camera's axes
     next_region: Region
+    mask: NDArray[np.uint8] | None = None  # (128, 128) over the crop: 255 times the chance that a pixel is the person
 
 
 class LandmarkNetwork:
     """One single-threaded interpreter; use one for each core."""
 
-    def __init__(self) -> None:
-        self._interpreter = Interpreter(str(NETWORKS / "pose_landmark_full.tflite"), num_threads=1)
-        self._interpreter.allocate_tensors()
-        self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = {output["name"]: output["index"] for output in self._interpreter.get_output_details()}
+    def __init__(self, with_mask: bool = False) -> None:
+        """The mask makes the network two thirds slower."""
+        outputs = ("Identity", "Identity_1", "Identity_3", "Identity_4", "Identity_2")
+        self._network = Network("pose_landmark_full", outputs[: 4 + with_mask])
 
     def __call__(self, crop: NDArray[np.uint8], region: Region) -> Landmarks:
         """Landmarks from the RGB crop (256, 256, 3) of `region`."""
-        self._interpreter.set_tensor(self._input, crop[None] * np.float32(1 / 255))
-        self._interpreter.invoke()
-        raw = self._output("Identity").reshape(-1, 5)
-        pixels = region.to_picture(_refined(raw[:, :2] / CROP_SIZE, self._output("Identity_3")))
-        relative = self._output("Identity_4").reshape(-1, 3)[KEYPOINT_LANDMARKS]
+        raw, presence, heatmaps, relative, *mask = self._network(crop, 0, 1)
+        raw = raw.reshape(-1, 5)
+        pixels = region.to_picture(_refined(raw[:, :2] / CROP_SIZE, heatmaps))
+        relative = relative.reshape(-1, 3)[KEYPOINT_LANDMARKS]
         relative[:, :2] = relative[:, :2] @ region.axes.T
         return Landmarks(
-            float(self._output("Identity_1")[0]),
+            float(presence[0]),
             pixels[KEYPOINT_LANDMARKS],
-            expit(raw[KEYPOINT_LANDMARKS, 3]),
+            _sigmoid(raw[KEYPOINT_LANDMARKS, 3]),
             relative,
             Region.around(pixels[33], pixels[34]),
+            _halved_mask(mask[0][..., 0]) if mask else None,
         )
 
-    def _output(self, name: str) -> Floats:
-        tensor: Floats = self._interpreter.get_tensor(self._outputs[name])[0]
-        return tensor
+
+def _sigmoid(logits: Floats) -> Floats:
+    """Not scipy's, so that detection can start before scipy has loaded."""
+    chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return chances
+
+
+def _halved_mask(logits: Floats) -> NDArray[np.uint8]:
+    chances = _sigmoid(logits)
+    rows = chances[::2] + chances[1::2]
+    return np.rint((rows[:, ::2] + rows[:, 1::2]) * (255 / 4)).astype(np.uint8)
 
 
 def _refined(points: Floats, heatmaps: Floats) -> Floats:
@@ -92,7 +102,7 @@ def _refined(points: Floats, heatmaps: Floats) -> Floats:
     columns, rows = cells[:, 0, None, None] + _WINDOW, cells[:, 1, None, None] + _WINDOW[:, None]
     inside = (np.minimum(columns, rows) >= 0) & (np.maximum(columns, rows) < _HEATMAP_SIZE)
     landmarks = np.arange(len(points))[:, None, None]
-    heat = inside * expit(heatmaps[rows % _HEATMAP_SIZE, columns % _HEATMAP_SIZE, landmarks])
+    heat = inside * _sigmoid(heatmaps[rows % _HEATMAP_SIZE, columns % _HEATMAP_SIZE, landmarks])
     centres = np.stack([(heat * columns).sum((1, 2)), (heat * rows).sum((1, 2))], -1)
     sure = (heat.max((1, 2)) >= 0.5) & inside[:, len(_WINDOW) // 2, len(_WINDOW) // 2]
     return np.where(sure[:, None], centres / (heat.sum((1, 2))[:, None] + 1e-9) / _HEATMAP_SIZE, points)

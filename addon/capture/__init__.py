@@ -1,0 +1,1 @@
+"""From footage to a take, without Blender: video, the detector, file formats, the pipeline and the command line."""

@@ -1,0 +1,66 @@
+"""Results kept on disk for as long as the files they came from are unchanged."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ...tracking_core.errors import InputError
+from .records import Record, read_record, write_record
+
+MAX_BYTES = 1 << 30
+_KIND, _SUFFIX = "Limber cache", ".limbercache"
+_SAMPLE_BYTES = 1 << 16
+
+
+def default_folder() -> Path:
+    """The platform's usual place for caches."""
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home()) / "limber" / "cache"
+    usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or usual) / "limber"
+
+
+def cached(
+    folder: str | Path | None, files: Sequence[Path], settings: object, cls: type[Record], compute: Callable[[], Record]
+) -> Record:
+    """What `compute` gives, or gave before for the same `files` and `settings`. A faulty cache only costs time."""
+    if folder is None:
+        return compute()
+    entry = Path(folder) / f"{_key(files, settings)}{_SUFFIX}"
+    with suppress(InputError):
+        record = read_record(entry, _KIND, 1, cls)
+        with suppress(OSError):
+            entry.touch()
+        return record
+    record = compute()
+    with suppress(InputError, OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        write_record(entry, _KIND, 1, record)
+        _drop_least_recent(entry.parent)
+    return record
+
+
+def _key(files: Sequence[Path], settings: object) -> str:
+    """Sizes, times of change, and samples of content, as some tools put a file's time back. Moving keeps the key."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for file in files:
+        status = file.stat()
+        digest.update(repr((status.st_size, status.st_mtime_ns)).encode())
+    for file in files[:: 1 + len(files) // 4]:
+        with file.open("rb") as content:
+            for part in range(16):
+                content.seek(file.stat().st_size * part // 16)
+                digest.update(content.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
+
+
+def _drop_least_recent(folder: Path) -> None:
+    total = 0
+    for entry in sorted(folder.glob(f"*{_SUFFIX}"), key=lambda entry: -entry.stat().st_mtime):
+        if total > MAX_BYTES:
+            entry.unlink()
+        else:
+            total += entry.stat().st_size

@@ -1,0 +1,80 @@
+"""Noticing that a camera moves, and finding its path through the footage."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.cameras.background import Corners, background_shift, follow_corners
+from ...tracking_core.observations import Keypoints
+from .footage import Footage
+from .footage_info import FootageInfo
+from .frame import Frame
+from .progress import Report
+
+_GLIMPSE_SIDE, _TRACKING_SIDE = 320, 640  # pixels along the longer side
+_GLIMPSE_EVERY = 0.5  # seconds
+_NOTICEABLE = 0.6  # pixels of a glimpse: about an eighth of a degree
+
+
+class Glimpses:
+    """Small pictures taken as footage streams past, from which to tell afterwards whether the camera moved."""
+
+    def __init__(self, info: FootageInfo) -> None:
+        self._info, self._times = info, [-np.inf]
+        self._pictures: list[np.ndarray] = []
+
+    def watch(self, frame: Frame) -> None:
+        if frame.time - self._times[-1] > _GLIMPSE_EVERY - 1e-3:
+            self._times.append(frame.time)
+            self._pictures.append(_grey(frame, _GLIMPSE_SIDE))
+
+    def show_motion(self, people: Sequence[Keypoints]) -> bool:
+        """True if the background shifts in a quarter of the glimpses, which a cut or a passer-by does not cause."""
+        scale, times = _scale(self._info, _GLIMPSE_SIDE), self._times[1:]
+        shifts = [
+            background_shift(
+                before, after, np.vstack([_boxes(people, time) for time in times[index : index + 2]]) / scale
+            )
+            for index, (before, after) in enumerate(zip(self._pictures, self._pictures[1:], strict=False))
+            if index % (1 + len(times) // 40) == 0
+        ]
+        return bool(np.count_nonzero(np.array(shifts) > _NOTICEABLE) >= max(2, len(shifts) / 4))
+
+
+def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[Keypoints], report: Report) -> Corners:
+    """Corners in the footage's pixels; their frames count along `indices`."""
+    scale = _scale(footage.info, _TRACKING_SIDE)
+
+    def pictures() -> Iterator[tuple[np.ndarray, Floats]]:
+        row = 0
+        for frame in footage.frames(indices):
+            picture = _grey(frame, _TRACKING_SIDE), _boxes(people, frame.time) / scale
+            while row < len(indices) and indices[row] <= frame.index:  # a damaged frame is stood in for by the next
+                report(row / len(indices))
+                row += 1
+                yield picture
+
+    corners = follow_corners(pictures())
+    return Corners(corners.frames, corners.identities, (corners.pixels + 0.5) * scale - 0.5)
+
+
+def _scale(info: FootageInfo, side: int) -> float:
+    return max(info.width, info.height) / side
+
+
+def _grey(frame: Frame, side: int) -> np.ndarray:
+    scale = _scale(frame.info, side)
+    matrix = np.column_stack([scale * np.eye(2), np.full(2, (scale - 1) / 2)])
+    return frame.grey(matrix, max(64, int(frame.info.width / scale)), max(64, int(frame.info.height / scale)))
+
+
+def _boxes(people: Sequence[Keypoints], time: float) -> Floats:
+    """(N, 4): left, top, right and bottom of each person who is in the frame at `time`."""
+    boxes = np.empty((0, 4))
+    for person in people:
+        row = min(int(person.times.searchsorted(time - 1e-4)), len(person.times) - 1)
+        if len(pixels := person.pixels[row, person.confidence[row] > 0]):
+            margin = 0.12 * np.ptp(pixels, axis=0).max()
+            boxes = np.vstack([boxes, [*pixels.min(0) - margin, *pixels.max(0) + margin]])
+    return boxes

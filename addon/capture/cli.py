@@ -1,0 +1,191 @@
+"""The `limber` command. Heavy imports wait until the arguments have been read, so that mistakes are told at once."""
+
+import argparse
+import dataclasses
+import itertools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from ...tracking_core.errors import InputError
+from .files import check_writable
+from .job import PRESETS, TRACKERS, Job
+from .progress import Progress, Status
+from .threads import limit_maths_threads
+
+if TYPE_CHECKING:
+    from .take_file import TakeFile
+
+DEMO_CLIP, DEMO_HEIGHT = Path(__file__).parents[2] / "assets" / "demo" / "walk.mp4", 1.63
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status 0 on success, 2 for input that cannot be used, and 130 when interrupted."""
+    limit_maths_threads()
+    try:
+        options = _parser().parse_args(arguments)
+        options.run(options)
+    except InputError as error:
+        print("limber:", *str(error).splitlines(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="limber", description="Markerless motion capture: video in, an animated skeleton out.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    track = commands.add_parser("track", help="track the person in a video", argument_default=argparse.SUPPRESS)
+    track.set_defaults(run=_track)
+    track.add_argument("videos", nargs="*", metavar="VIDEO", help="a video or an image sequence, one for each camera")
+    _add_outputs(track)
+    add = track.add_argument_group("the performers").add_argument
+    add("--height", dest="heights", type=float, action="append", metavar="METRES", help="repeat it for several people")
+    add("--people", type=_people, metavar="N|all", help="track several, into OUT_1, OUT_2 and so on")
+    add = track.add_argument_group("the footage").add_argument
+    add("--start", type=float, metavar="SECONDS", help="where to start in the first video")
+    add("--end", type=float, metavar="SECONDS", help="where to end")
+    add("--fps", type=float, help="the frame rate of image sequences, and of keypoints without a video (default: 30)")
+    add("--keypoints", nargs="+", action="extend", metavar="PATH", help="OpenPose or AlphaPose output, for each camera")
+    add("--size", type=_size, metavar="WxH", help="the pictures' size, for keypoints without a video")
+    add = track.add_argument_group("the cameras").add_argument
+    add("--in-step", action="store_true", help="the videos start together; by default their offsets are found")
+    add("--moving-camera", action="store_true", help="follow the camera's motion; by default it is noticed")
+    add("--fixed-camera", dest="moving_camera", action="store_false", help="take the camera as fixed")
+    add("--calibration", metavar="FILE", help="Pose2Sim, anipose, FreeMoCap or caliscope TOML, or Qualisys .qca.txt")
+    add = track.add_argument_group("the method").add_argument
+    add("--preset", choices=PRESETS, help="speed against accuracy (default: balanced)")
+    add("--tracker", choices=TRACKERS, help="the filter (default: mht)")
+    add("--modes", type=int, metavar="N", help="how many hypotheses the MHT keeps")
+    add("--cache", metavar="DIR", help="where detections are kept between runs (default: your cache folder)")
+    add("--no-cache", dest="cache", action="store_const", const=None, help="neither keep nor reuse detections")
+
+    export = commands.add_parser("export", help="write a saved take in another format")
+    export.set_defaults(run=_export)
+    export.add_argument("take", type=Path, metavar="TAKE.limber")
+    _add_outputs(export)
+
+    demo = commands.add_parser("demo", help="track the bundled clip; writes a BVH and an overlay into this folder")
+    demo.set_defaults(run=_demo)
+    return parser
+
+
+def _add_outputs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to write").add_argument
+    add("-o", "--output", type=Path, action="append", default=[], metavar="OUT", help=".bvh, .trc, .csv or .limber")
+    add("--overlay", type=Path, default=None, metavar="OUT.mp4", help="a video of the result over the footage")
+    add("--save-calibration", type=Path, default=None, metavar="OUT.toml", help="the cameras, in Pose2Sim's format")
+    add("--draw-modes", action="store_true", default=False, help="draw every hypothesis in the overlay")
+
+
+def _people(text: str) -> int | None:
+    if text.lower() == "all":
+        return None
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"give a number or 'all', not {text!r}")
+    return int(text)
+
+
+def _size(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if not (width.isdecimal() and height.isdecimal()):
+        raise argparse.ArgumentTypeError(f"give a size such as 1920x1080, not {text!r}")
+    return int(width), int(height)
+
+
+def _track(options: argparse.Namespace) -> None:
+    from .cache import default_folder
+
+    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Job) if field.name in options}
+    given = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    given.setdefault("cache", str(default_folder()))
+    job = Job(**given)
+    _check_outputs(options, job.videos)
+    from .pipeline import run
+
+    with _progress_bar() as tell:
+        take_file = run(job, tell)
+    _write_outputs(options, take_file)
+
+
+def _export(options: argparse.Namespace) -> None:
+    from .take_file import read_take_file
+
+    take_file = read_take_file(options.take)
+    _check_outputs(options, take_file.job.videos)
+    _write_outputs(options, take_file)
+
+
+def _demo(_: argparse.Namespace) -> None:
+    names = itertools.chain(["limber_demo"], (f"limber_demo_{number}" for number in itertools.count(2)))
+    name = next(name for name in names if not any(Path().glob(f"{name}.*")))
+    outputs = ["-o", f"{name}.bvh", "--overlay", f"{name}.mp4"]
+    _track(_parser().parse_args(["track", str(DEMO_CLIP), "--height", str(DEMO_HEIGHT), "--no-cache", *outputs]))
+
+
+def _check_outputs(options: argparse.Namespace, videos: Sequence[str]) -> None:
+    from .exports import check_format
+
+    if not (options.output or options.overlay or options.save_calibration):
+        raise InputError("nothing to write: give -o OUT.bvh")
+    for path in options.output:
+        check_format(path)
+        check_writable(path)
+    if options.save_calibration:
+        check_writable(options.save_calibration)
+    if options.overlay:
+        from .overlay import check_overlay_name
+
+        check_overlay_name(options.overlay)
+        check_writable(options.overlay)
+        if options.overlay.exists() and any(
+            Path(video).exists() and options.overlay.samefile(video) for video in videos
+        ):
+            raise InputError(f"{options.overlay}: is the footage itself; give the overlay another name")
+
+
+def _write_outputs(options: argparse.Namespace, take_file: "TakeFile") -> None:
+    from .exports import export_calibration, export_everyone
+
+    for path in options.output:
+        for written in export_everyone(path, take_file):
+            print("Wrote", written)
+    if options.save_calibration:
+        export_calibration(options.save_calibration, take_file)
+        print("Wrote", options.save_calibration)
+    if options.overlay:
+        from .overlay import write_overlay
+
+        with _progress_bar() as tell:
+            report = Progress(tell, 1).start("Drawing the overlay", 1)
+            write_overlay(options.overlay, take_file, options.draw_modes, report)
+        print("Wrote", options.overlay)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Status], None]]:
+    """A bar on a terminal, and nothing in a log. Warnings follow it, unless an error does."""
+    from tqdm import tqdm
+
+    latest = Status()
+    with tqdm(total=1, bar_format="{desc:22}{percentage:3.0f}% |{bar}|{postfix}", leave=False, disable=None) as bar:
+
+        def tell(status: Status) -> None:
+            nonlocal latest
+            latest, bar.n = status, status.fraction
+            bar.set_description_str(status.stage, refresh=False)
+            left = status.seconds_left
+            bar.set_postfix_str("" if left is None else f"{tqdm.format_interval(left)} left")
+
+        yield tell
+    for warning in latest.warnings:
+        print("limber: warning:", warning, file=sys.stderr)

@@ -1,0 +1,111 @@
+"""From footage to the keypoints of the people in it, remembered between runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.errors import InputError
+from ...tracking_core.observations import Keypoints
+from .appearance import Look
+from .blazepose import MASK_SIZE
+from .cache import cached
+from .camera_motion import Glimpses
+from .follower import Follower
+from .footage import Footage, open_footage
+from .frame import Frame
+from .progress import Report, ignore
+from .sightings import Spotter
+from .tracks import Track, join_tracks
+
+VERSION = 2  # raise it when the same footage would give other detections, so that cached ones are not reused
+
+
+@dataclass(frozen=True)
+class Masks:
+    """The network's masks of one person on N frames, each over that frame's crop."""
+
+    times: Floats  # (N,) seconds
+    to_picture: Floats  # (N, 2, 3): affine, from a mask's pixel (x, y) to the picture's
+    values: NDArray[np.uint8]  # (N, 128, 128): 255 times the chance that a pixel is the person
+
+
+@dataclass(frozen=True)
+class Person:
+    """One person in one piece of footage. Times are seconds from its first frame."""
+
+    keypoints: Keypoints
+    prominence: float  # grows with size and time on screen
+    look: Look | None = None
+    masks: Masks | None = None
+
+
+@dataclass(frozen=True)
+class Detections:
+    people: tuple[Person, ...]  # the most prominent first
+    warnings: tuple[str, ...] = ()
+    camera_moves: bool = False
+
+
+def detect_people(
+    footage: Footage,
+    indices: np.ndarray,
+    people: int | None = 1,
+    mask_every: int = 0,
+    cache: str | Path | None = None,
+    report: Report = ignore,
+) -> Detections:
+    """Find and follow the people in some frames of `footage`.
+
+    Args:
+        indices: The frames to look at, from `Footage.select`.
+        people: How many are wanted, or None for everyone. Their rivals in size are returned too.
+        mask_every: Keep a mask on every n-th of those frames; 0 for none.
+        cache: A folder in which to keep the result, and to look for it first.
+
+    Raises:
+        InputError: If nobody is found.
+    """
+
+    glimpses = Glimpses(footage.info)
+
+    def reporting(frames: Iterator[Frame]) -> Iterator[Frame]:
+        for count, frame in enumerate(frames):
+            report(count / len(indices))
+            glimpses.watch(frame)
+            yield frame
+
+    def detect() -> Detections:
+        with Spotter() as spotter:
+            tracks = Follower(spotter, footage.info, people, mask_every).follow(reporting(footage.frames(indices)))
+        times = footage.times[indices]
+        tracks = [track for track in tracks if track.is_credible or len(track.sightings) > 0.8 * len(times)]
+        # A lone subject who is lost costs the rest of the take, so they are known again more readily.
+        tracks = join_tracks(tracks, 1.3 if people == 1 else 1)
+        found = tuple(_person(track, times) for track in tracks)
+        return Detections(found, tuple(footage.warnings), glimpses.show_motion([person.keypoints for person in found]))
+
+    settings = (VERSION, footage.times[indices].tobytes().hex(), people, mask_every)
+    found = cached(cache, footage.files, settings, Detections, detect)
+    if not found.people:
+        raise InputError(f"{footage.info.path}: nobody was found in it")
+    return found
+
+
+def subject_keypoints(path: str | Path, cache: str | Path | None = None) -> Keypoints:
+    """The most prominent person's keypoints through a whole video."""
+    footage = open_footage(path)
+    return detect_people(footage, footage.select(), cache=cache).people[0].keypoints
+
+
+def _person(track: Track, times: np.ndarray) -> Person:
+    masked = [seen for seen in track.sightings if seen.landmarks.mask is not None]
+    masks = Masks(
+        np.array([seen.time for seen in masked]),
+        np.array([seen.crop.matrix(MASK_SIZE) for seen in masked]),
+        np.array([seen.landmarks.mask for seen in masked]),
+    )
+    return Person(track.keypoints(times), track.prominence, track.look, masks if masked else None)

@@ -1,0 +1,55 @@
+"""Writing a take in the format that a file's extension names."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...tracking_core.errors import InputError
+from .calibration import view_name
+from .files import replacing
+from .formats.angles_csv import write_angles_csv
+from .formats.bvh import write_bvh
+from .formats.calibration import write_calibration
+from .formats.trc import write_trc
+from .take_file import SUFFIX, TakeFile, write_take_file
+
+_WRITERS = {".bvh": write_bvh, ".trc": write_trc, ".csv": write_angles_csv}
+FORMATS = (*_WRITERS, SUFFIX)
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: unknown format; end the name with one of {', '.join(FORMATS)}")
+
+
+def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
+    """Write one person at the first footage's frame rate, or with a take file's extension, everything."""
+    path, take = Path(path), take_file.take
+    check_format(path)
+    if path.suffix.lower() == SUFFIX:
+        write_take_file(path, take_file)
+        return
+    performance, rate = take.performances[person], take.views[0].frame_rate
+    end = min(take.times[-1], take_file.footage[0].duration - 0.5 / rate)
+    times = take.times[0] + np.arange(int((end - take.times[0]) * rate + 0.25) + 1) / rate
+    with replacing(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+        _WRITERS[path.suffix.lower()](file, performance.skeleton, take.states_at(performance, times), rate)
+
+
+def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:
+    """Write `path`, or where several people were asked for, one numbered file each. Returns what was written."""
+    if take_file.job.people == 1 or path.suffix.lower() == SUFFIX:
+        paths = [path]
+    else:
+        paths = [path.with_stem(f"{path.stem}_{index + 1}") for index in range(len(take_file.take.performances))]
+    for person, numbered in enumerate(paths):
+        export(numbered, take_file, person)
+    return paths
+
+
+def export_calibration(path: str | Path, take_file: TakeFile) -> None:
+    """Write the take's cameras, named after their footage, for use with other takes from the same places."""
+    names = [view_name(info) for info in take_file.footage]
+    if len(set(names)) < len(names):
+        names = [f"view {chr(ord('a') + index)}" for index in range(len(names))]  # these match by order
+    write_calibration(Path(path), {name: view.camera for name, view in zip(names, take_file.take.views, strict=True)})

@@ -1,0 +1,210 @@
+"""Following people through a stream of frames.
+
+The landmark network follows each person from frame to frame, and the person detector looks for newcomers twice a
+second. Everyone about as large as the subject is followed too: they may turn out to be the subject, and knowing where
+they are keeps the subject's track from sliding onto them. Smaller people are left alone.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import replace
+from itertools import combinations, product
+
+import numpy as np
+
+from .blazepose import Region
+from .footage_info import FootageInfo
+from .frame import Frame
+from .limits import MAX_PEOPLE
+from .person_detector import TILE_SIZE
+from .sightings import Sighting, Spotter
+from .tracks import Track
+
+_SEARCH_EVERY = 0.5  # seconds
+_THOROUGH_EVERY = 2.0  # with small and turned tiles, while nobody is followed
+_LOST_AFTER = 0.12
+_PATIENCE = 1.0  # how long a vanished person is looked for where they should be
+_RIVAL, _EXTRA = 0.7, 0.4  # the least size, against the subject's, of a rival for their place and of a further person
+_SAME_LOOK = 0.11  # the `Look.distance` within which a sighting surely continues a track
+_HELD_PIXELS = 130e6  # of past frames, in which a newcomer is followed backwards
+
+
+class Follower:
+    def __init__(self, spotter: Spotter, info: FootageInfo, people: int | None, mask_every: int = 0) -> None:
+        """Follow at least the `people` most prominent (None: everyone), with a mask on every `mask_every`-th frame."""
+        self._spotter, self._info, self._people, self._mask_every = spotter, info, people, mask_every
+        self._tracks: list[Track] = []
+        self._followed: list[Track] = []
+        self._past: deque[tuple[Frame, bool]] = deque(maxlen=max(4, int(_HELD_PIXELS / info.width / info.height)))
+        self._pending: deque[list[tuple[Track, Future[Sighting | None]]]] = deque()
+        self._searched = self._searched_thoroughly = -np.inf
+
+    def follow(self, frames: Iterable[Frame]) -> list[Track]:
+        """Unbroken tracks; one person may have several."""
+        # A crop is placed from the frame before last, so that two frames are in the network at once.
+        in_flight = 1 if self._info.fps > 19 else 0
+        for count, frame in enumerate(frames):
+            with_mask = self._mask_every > 0 and count % self._mask_every == 0
+            self._collect(in_flight)
+            self._let_go(frame.time)
+            # Someone who has vanished is looked for in turn where they would have flown and walked to.
+            lost = [track for track in self._followed if frame.time - track.last.time > _LOST_AFTER]
+            regions = {track: track.predict(frame.time, track in lost and count % 2 == 0) for track in self._followed}
+            self._pending.append([(track, self._spotter.sight(frame, at, with_mask)) for track, at in regions.items()])
+            self._past.append((frame, with_mask))
+            if frame.time - self._searched > _SEARCH_EVERY - 1e-3:
+                self._search(frame, with_mask)
+            elif lost and count % 4 == 0:
+                nearby = [Region(regions[track].centre, 1.7 * regions[track].side, 0.0) for track in lost]
+                self._adopt(frame, with_mask, nearby, self._least_side(frame.time))
+            self._forget_frames(frame.time)
+        self._collect(0)
+        return self._tracks
+
+    def _collect(self, leave: int) -> None:
+        while len(self._pending) > leave:
+            results = [(track, future.result()) for track, future in self._pending.popleft()]
+            found = {track: seen for track, seen in results if seen and self._could_be(track, seen)}
+            for a, b in combinations(list(found), 2):
+                if a in found and b in found and found[a].coincides_with(found[b]):
+                    del found[max((a, b), key=lambda track: _surprise(track, found[track]))]
+            for track, seen in found.items():
+                track.add(seen)
+
+    def _could_be(self, track: Track, seen: Sighting) -> bool:
+        """False where the network has slid onto someone or something else."""
+        unlike = track.recent_look.distance(seen.look)
+        if unlike < _SAME_LOOK:
+            return True
+        if any(other.recent_look.distance(seen.look) < 0.7 * unlike for other in self._followed):
+            return False
+        return unlike < (3.0 if seen.time - track.last.time < _LOST_AFTER else 1.5) * _SAME_LOOK
+
+    def _let_go(self, time: float) -> None:
+        least = 0.75 * self._least_side(time)
+        wanted = self._ranked(time)[: self._people]
+        self._followed = [
+            track
+            for track in self._followed
+            if time - track.last.time < min(_PATIENCE, 0.15 + len(track.sightings) / 15)
+            and (track.last.region.side > least or (self._people and track in wanted))
+        ]
+
+    def _ranked(self, time: float) -> list[Track]:
+        """Those who are on screen or lately were, the most prominent first."""
+        lately = (track for track in self._tracks[-50:] + self._followed if time - track.last.time < 3)
+        return sorted(dict.fromkeys(lately), key=lambda track: -track.prominence)
+
+    def _least_side(self, time: float) -> float:
+        """How large a newcomer must be to be worth following."""
+        ranked = self._ranked(time)
+        if not ranked:
+            return 0.0
+        sides = [np.median([seen.region.side for seen in track.sightings[-30::10]]) for track in ranked[: self._people]]
+        if self._people is None or len(ranked) < self._people:
+            return float(_EXTRA * sides[0])
+        return float(_RIVAL * min(sides))
+
+    def _search(self, frame: Frame, with_mask: bool) -> None:
+        least = self._least_side(frame.time) if self._followed else 0.0
+        tiles = _tiles(self._info, 1)
+        if self._people != 1 or least < 0.15 * tiles[0].side:
+            tiles += _tiles(self._info, 2)
+        self._searched = frame.time
+        self._adopt(frame, with_mask, tiles, least)
+        if not self._followed and frame.time - self._searched_thoroughly > _THOROUGH_EVERY - 1e-3:
+            self._searched_thoroughly = frame.time
+            turned = [Region(tiles[0].centre, tiles[0].side, turns * np.pi / 2) for turns in (1, 2, 3)]
+            self._adopt(frame, with_mask, turned + _tiles(self._info, 4), least)
+
+    def _forget_frames(self, time: float) -> None:
+        while self._followed and time - self._past[0][0].time > _SEARCH_EVERY:
+            self._past.popleft()
+
+    def _adopt(self, frame: Frame, with_mask: bool, tiles: list[Region], least: float) -> None:
+        """Start a track for each person in `tiles` who has none, and mend a track that holds its person badly."""
+        searches = [self._spotter.search(frame, tile) for tile in tiles]
+        self._collect(0)
+        candidates = sorted((region for search in searches for region in search.result()), key=lambda r: -r.side)
+        tried = [track.last.region for track in self._followed if track.last.time == frame.time]
+        for region in candidates:
+            if region.side < 0.8 * least or any(_overlap(region, other) for other in tried):
+                continue
+            tried.append(region)
+            seen = self._best_sighting(frame, region, with_mask)
+            if seen is None or seen.landmarks.presence < 0.9:
+                continue
+            if holder := self._holder(seen):
+                if seen.quality > holder.last.quality + 1:
+                    holder.correct(seen)
+            elif seen.region.side > least and self._has_room_for(seen):
+                self._start(seen)
+                least = max(least, self._least_side(frame.time))
+
+    def _has_room_for(self, seen: Sighting) -> bool:
+        """Close to other people, the network makes doubtful figures out of their limbs."""
+        others = [track.last.region for track in self._followed if track.last.time == seen.time]
+        crowded = any(np.linalg.norm(other.centre - seen.region.centre) < 0.25 * other.side for other in others)
+        return len(self._followed) < (self._people or MAX_PEOPLE) + 3 and (
+            not crowded or seen.landmarks.presence > 0.998
+        )
+
+    def _best_sighting(self, frame: Frame, region: Region, with_mask: bool) -> Sighting | None:
+        """The detector's tilt is often wrong, and the network would hold on to a wrong one, so upright is tried too."""
+        angles = [region.angle, 0.0] if np.cos(region.angle) < 0.9 else [region.angle]
+        tries = [self._spotter.sight(frame, replace(region, angle=angle), with_mask) for angle in angles]
+        return max(filter(None, (future.result() for future in tries)), key=lambda seen: seen.quality, default=None)
+
+    def _start(self, seen: Sighting) -> None:
+        """Follow a newcomer, starting backwards through the frames since they appeared."""
+        track = Track(seen, self._info)
+        for frame, with_mask in reversed(list(self._past)[:-1]):
+            earlier = self._spotter.sight(frame, track.first.region, with_mask).result()
+            if not earlier or self._holder(earlier) or track.look.distance(earlier.look) > 2 * _SAME_LOOK:
+                break
+            track.add(earlier)
+        # If this is someone who had vanished, the old track ends; the two are joined afterwards.
+        self._followed = [
+            other
+            for other in self._followed
+            if seen.time - other.last.time < _LOST_AFTER or other.recent_look.distance(track.look) > _SAME_LOOK
+        ]
+        self._tracks.append(track)
+        self._followed.append(track)
+
+    def _holder(self, seen: Sighting) -> Track | None:
+        """The track that already has this body in this frame."""
+        for track in self._ranked(seen.time):
+            recent = track.sightings[-len(self._past) :]
+            if any(other.time == seen.time and other.coincides_with(seen) for other in recent):
+                return track
+        return None
+
+
+def _surprise(track: Track, seen: Sighting) -> float:
+    """How badly a sighting continues a track. Of two tracks on one body, the one that had it all along stays."""
+    expected = track.predict(seen.time, seen.time - track.last.time > _LOST_AFTER)
+    moved = np.linalg.norm(seen.region.centre - expected.centre) / expected.side
+    resized = abs(np.log(seen.region.side / expected.side))
+    newness = (seen.time - track.last.time) + 1 / len(track.sightings)
+    return float(track.recent_look.distance(seen.look) / _SAME_LOOK + 5 * moved + 3 * resized + newness)
+
+
+def _overlap(a: Region, b: Region) -> bool:
+    near = np.linalg.norm(a.centre - b.centre) < 0.1 * max(a.side, b.side)
+    return bool(near and 0.6 < a.side / b.side < 1.6 and np.cos(a.angle - b.angle) > 0.7)
+
+
+def _tiles(info: FootageInfo, division: int) -> list[Region]:
+    """Overlapping squares that cover the picture, about `division` times smaller than its longer side."""
+    size = np.array([info.width, info.height])
+    side = size.max() / division * (1 if division == 1 else 1.13)
+    if division > 1 and side < 0.7 * TILE_SIZE:
+        return []
+    counts = 1 + np.ceil(np.maximum(size - 1.02 * side, 0) / (0.7 * side)).astype(int)
+    places = [
+        np.linspace(side / 2, length - side / 2, n) if n > 1 else [length / 2]
+        for length, n in zip(size, counts, strict=True)
+    ]
+    return [Region(np.array(centre) - 0.5, float(side), 0.0) for centre in product(*places)]

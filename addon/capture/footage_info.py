@@ -1,0 +1,29 @@
+"""What is known of a video without its pixels. Apart from the reader, so that a take file opens without PyAV."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FootageInfo:
+    """A video or an image sequence.
+
+    Attributes:
+        path: The video, or the sequence's first image.
+        width, height: Pixels as displayed: upright and square. All image coordinates are in these.
+        fps: The usual rate; single frames may come early or late.
+        duration: Seconds from the first frame to the end of the last.
+        rotation: Degrees anticlockwise that turn the stored picture upright: 0, 90, 180 or 270.
+        pixel_aspect: A stored pixel's width over its height.
+        has_pictures: False where there are only keypoints; `path` is then theirs.
+    """
+
+    path: str
+    width: int
+    height: int
+    fps: float
+    duration: float
+    frame_count: int
+    rotation: int = 0
+    pixel_aspect: float = 1.0
+    is_sequence: bool = False
+    has_pictures: bool = True

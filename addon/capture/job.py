@@ -1,0 +1,89 @@
+"""What to track, and how. Imports nothing heavy, so Blender can load it when the add-on is enabled."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ...tracking_core.errors import InputError
+from .limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE, MAX_SIDE, MAX_VIEWS, MIN_SIDE
+
+PRESETS = ("fast", "balanced", "best")
+TRACKERS = ("mht",)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run's settings.
+
+    Attributes:
+        videos: One path a view: a video, a folder of numbered images, or one image of such a sequence.
+        keypoints: Another detector's output for each view, used in place of ours. The videos may then be left out.
+        heights: Metres, in the order of the people. Those left out get the default.
+        start, end: Seconds from the first video's first frame.
+        fps: The rate of image sequences, and of keypoints without a video.
+        size: The pictures' width and height, for keypoints without a video or a calibration.
+        in_step: Whether the views are known to start together.
+        moving_camera: Whether the camera moves; None to find out.
+        modes: How many hypotheses the MHT keeps; None leaves it to the preset.
+        people: How many to track, the most prominent first; None for everyone.
+        cache: A folder that keeps detections between runs; None keeps nothing.
+    """
+
+    videos: tuple[str, ...] = ()
+    heights: tuple[float, ...] = ()
+    start: float = 0.0
+    end: float | None = None
+    fps: float = 30.0
+    preset: str = "balanced"
+    tracker: str = "mht"
+    modes: int | None = None
+    calibration: str | None = None
+    people: int | None = 1
+    cache: str | None = None
+    keypoints: tuple[str, ...] = ()
+    size: tuple[int, int] | None = None
+    in_step: bool = False
+    moving_camera: bool | None = None
+
+    def __post_init__(self) -> None:
+        views = len(self.videos or self.keypoints)
+        if not views:
+            raise InputError("nothing to track: give a video")
+        _check_range("the number of views", views, 1, MAX_VIEWS)
+        if self.keypoints and len(self.keypoints) != views:
+            raise InputError(f"there are {views} videos but keypoints for {len(self.keypoints)}; give one for each")
+        if self.moving_camera and len(self.videos) != 1:
+            raise InputError("a moving camera can be followed in one video only")
+        for side in self.size or ():
+            _check_range("a side of the picture", side, MIN_SIDE, MAX_SIDE)
+        for height in self.heights:
+            _check_range("the height in metres", height, *HEIGHT_RANGE)
+        if not 0 <= self.start < math.inf:
+            raise InputError(f"the start must be 0 s or later, not {self.start:g}")
+        if self.end is not None and not self.end > self.start:
+            raise InputError(f"the end ({self.end:g} s) must come after the start ({self.start:g} s)")
+        _check_range("the frame rate", self.fps, *FPS_RANGE)
+        _check_choice("preset", self.preset, PRESETS)
+        _check_choice("tracker", self.tracker, TRACKERS)
+        if self.modes is not None:
+            _check_range("the number of modes", self.modes, 1, MAX_MODES)
+        if self.people is not None:
+            _check_range("the number of people", self.people, 1, MAX_PEOPLE)
+            if len(self.heights) > self.people:
+                raise InputError(f"there are more heights ({len(self.heights)}) than people ({self.people})")
+
+    def with_paths(self, change: Callable[[str], str]) -> "Job":
+        """The same job with `change` applied to the path of each input."""
+        calibration = self.calibration and change(self.calibration)
+        videos, keypoints = (tuple(map(change, paths)) for paths in (self.videos, self.keypoints))
+        return replace(self, videos=videos, keypoints=keypoints, calibration=calibration)
+
+
+def _check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value:g}")
+
+
+def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")

@@ -1,0 +1,82 @@
+"""Loading the bundled networks into LiteRT, without the operators whose results nobody reads."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.errors import InputError
+
+NETWORKS = Path(__file__).parents[2] / "assets" / "networks"
+_loading = threading.Lock()
+
+
+class Network:
+    """One single-threaded interpreter with one input. It releases Python's lock, so use one for each thread."""
+
+    def __init__(self, name: str, outputs: tuple[str, ...]) -> None:
+        with _loading, _without_greeting():
+            self._interpreter = Interpreter(model_content=_pruned(name, outputs), num_threads=1)
+            self._interpreter.allocate_tensors()
+        self._input = self._interpreter.tensor(self._interpreter.get_input_details()[0]["index"])
+        indices = {output["name"]: output["index"] for output in self._interpreter.get_output_details()}
+        self._outputs = [indices[output] for output in outputs]
+
+    def __call__(self, picture: np.ndarray, low: float, high: float) -> list[Floats]:
+        """The outputs, in the order asked for, for RGB bytes that are mapped onto the range `low` to `high`."""
+        np.multiply(picture, np.float32((high - low) / 255), out=self._input()[0])
+        if low:
+            np.add(self._input(), np.float32(low), out=self._input())
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT announces its delegate on the standard error, from C++, and has no setting against it."""
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+
+
+@cache
+def _pruned(name: str, outputs: tuple[str, ...]) -> bytes:
+    """The model with only what `outputs` need. Its lists are shortened in place; a rebuild takes ten times as long."""
+    path = NETWORKS / f"{name}.tflite"
+    if not path.is_file():
+        raise InputError(f"{path}: the network is missing; reinstall Limber, or in a checkout run tools/networks.py")
+    model = bytearray(path.read_bytes())
+    graph = schema.Model.GetRootAs(model).Subgraphs(0)
+    wanted = [index for index in graph.OutputsAsNumpy() if graph.Tensors(index).Name().decode() in outputs]
+    if len(wanted) == graph.OutputsLength():
+        return bytes(model)
+    needed, kept = set(wanted), []
+    for index in reversed(range(graph.OperatorsLength())):
+        operator = graph.Operators(index)
+        if needed.intersection(operator.OutputsAsNumpy().tolist()):
+            needed.update(operator.InputsAsNumpy().tolist())
+            kept.append(index)
+    places = np.array(kept[::-1])
+
+    def vector(slot: int) -> np.ndarray:
+        """A FlatBuffers vector of the graph, as 32-bit words: its length, then its items."""
+        start = graph._tab.Vector(graph._tab.Offset(slot))
+        return np.frombuffer(model, "<i4", 1 + graph._tab.VectorLen(graph._tab.Offset(slot)), start - 4)
+
+    output_list, operator_list = vector(8), vector(10)
+    output_list[: 1 + len(wanted)] = len(wanted), *wanted
+    # An operator's item is the distance in bytes from the item itself to its table.
+    operator_list[: 1 + len(places)] = len(places), *(operator_list[1 + places] + 4 * (places - np.arange(len(places))))
+    return bytes(model)

@@ -1,0 +1,103 @@
+"""From a job to a take, as a list of passes."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.passes.solve import SolveSettings, solve
+from ...tracking_core.take import Performance, Take, View, take_rate
+from .cast import Performer, align_views, choose
+from .detection import Detections
+from .job import Job
+from .progress import Progress, Report, Status, part_of
+from .sources import Source, find_people, frames_wanted, listen, open_sources
+from .staging import Stage, follow_camera, place_cameras
+from .take_file import TakeFile
+
+_DETECTING, _STAGING, _SOLVING = 1.0, 0.3, 1.0  # shares of the time, for each view or person
+
+
+def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeFile:
+    """Track `job`, telling of progress and warnings on the way.
+
+    Raises:
+        InputError: If some input cannot be used.
+    """
+    sources = listen(open_sources(job))
+    times = _take_times(job, sources[0])
+    progress = Progress(tell, _DETECTING * len(sources) + _STAGING + _SOLVING * (job.people or 2))
+
+    detections = _detect(job, sources, progress.start("Finding people", _DETECTING * len(sources)))
+    report = progress.start("Placing the cameras", _STAGING)
+    starts, everyone = align_views(job, sources, detections)
+    cast = choose(job, everyone)
+    stage = _set_stage(job, sources, detections, _by_rank(cast)[0], times, report)
+    performances, stage = _solve(job, stage, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
+
+    for source, found in zip(sources, detections, strict=True):
+        progress.warn([*source.footage.warnings, *found.warnings, *stage.warnings])
+    if len(cast) < (job.people or len(job.heights)):
+        progress.warn([f"{sources[0].footage.info.path}: only {len(cast)} of the people asked for were found"])
+    infos = tuple(source.footage.info for source in sources)
+    views = (
+        View(info.path, camera, info.fps, start)
+        for info, camera, start in zip(infos, stage.cameras, starts, strict=True)
+    )
+    return TakeFile(Take(times, tuple(views), performances), infos, job)
+
+
+def _take_times(job: Job, first: Source) -> Floats:
+    """The even grid on which the take is solved; it covers the first view's frames in the job's range."""
+    start, end = first.footage.times[first.footage.select(job.start, job.end, every_frame=True)[[0, -1]]]
+    rate = take_rate(first.footage.info.fps)
+    return start + np.arange(math.ceil((end - start) * rate - 0.1) + 1) / rate
+
+
+def _detect(job: Job, sources: Sequence[Source], report: Report) -> list[Detections]:
+    wanted = [frames_wanted(job, source, source is sources[0]) for source in sources]
+    return [
+        find_people(job, source, indices, 0, part_of(report, view, len(sources)))
+        for view, (source, indices) in enumerate(zip(sources, wanted, strict=True))
+    ]
+
+
+def _by_rank(cast: Sequence[Performer]) -> list[Performer]:
+    """First the person from whom the cameras are best found: seen in most views, of known height, prominent."""
+    return sorted(
+        cast, key=lambda each: (sum(view is None for view in each.views), each.height is None, -each.prominence)
+    )
+
+
+def _set_stage(
+    job: Job,
+    sources: Sequence[Source],
+    detections: Sequence[Detections],
+    lead: Performer,
+    times: Floats,
+    report: Report,
+) -> Stage:
+    if len(sources) > 1:
+        return place_cameras(job, sources, lead)
+    if job.moving_camera or (job.moving_camera is None and detections[0].camera_moves):
+        return follow_camera(job, sources[0], detections[0], lead, times, report)
+    return Stage([sources[0].camera], bool(job.calibration))
+
+
+def _solve(
+    job: Job, stage: Stage, cast: Sequence[Performer], times: Floats, report: Report
+) -> tuple[tuple[Performance, ...], Stage]:
+    """The first person solved settles the cameras and the floor, which then hold for the others."""
+    solved = {}
+    for index, performer in enumerate(_by_rank(cast)):
+        settings = SolveSettings(
+            height=performer.height,
+            calibrated=stage.calibrated,
+            tracker=job.tracker,
+            modes=job.modes,
+            preset=job.preset,
+        )
+        solution = solve(times, stage.cameras, performer.keypoints, settings, part_of(report, index, len(cast)))
+        solved[performer], stage = solution.performance, Stage(solution.cameras, True, stage.warnings)
+    return tuple(solved[performer] for performer in cast), stage

@@ -1,0 +1,95 @@
+"""Dataclasses of arrays, stored as an .npz archive with a JSON header.
+
+The reader is led by the expected class's annotations, never by the file, so a file cannot name code to run. A field
+that the file lacks takes its default, which is how files from earlier releases open.
+"""
+
+import dataclasses
+import json
+import types
+import typing
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import numpy.typing
+
+from ...tracking_core.errors import InputError
+from .files import replacing
+
+Record = TypeVar("Record")
+
+
+def write_record(path: Path, kind: str, version: int, record: object) -> None:
+    """Store a dataclass whose fields are arrays, plain values, dataclasses, or tuples, lists and dicts of those."""
+    arrays: dict[str, Any] = {}
+    header = {"kind": kind, "version": version, "record": _flatten(record, "", arrays)}
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def read_record(path: Path, kind: str, version: int, cls: type[Record]) -> Record:
+    """Read what `write_record` stored, with this `version` or an earlier one."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            if header["kind"] != kind:
+                raise ValueError(header["kind"])
+            if header["version"] <= version:
+                return _build(cls, header["record"], arrays)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+    except (
+        OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, InputError
+    ) as error:  # fmt: skip
+        raise InputError(f"{path}: not a {kind} file, or damaged") from error
+    raise InputError(f"{path}: written by a later release of Limber; update to open it")
+
+
+def from_plain(cls: type[Record], fields: dict[str, Any]) -> Record:
+    """A dataclass without arrays, from what `dataclasses.asdict` and JSON made of it."""
+    return _build(cls, fields, {})
+
+
+def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    """`value` as JSON, each array moved to `arrays` and replaced by its name there."""
+    if isinstance(value, np.ndarray):
+        arrays[name.lstrip(".")] = value
+        return name.lstrip(".")
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+    if isinstance(value, dict):
+        return {key: _flatten(item, f"{name}.{key}", arrays) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_flatten(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _build(annotation: Any, stored: Any, arrays: Any) -> Any:
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        (present,) = set(arguments) - {types.NoneType}
+        return None if stored is None else _build(present, stored, arrays)
+    if origin is np.ndarray or origin is np.typing.NDArray:
+        return arrays[_checked(stored, str)]
+    if dataclasses.is_dataclass(origin):
+        hints = typing.get_type_hints(origin)
+        fields = {name: _build(hints[name], item, arrays) for name, item in _checked(stored, dict).items()}
+        return typing.cast(type, origin)(**fields)
+    if origin is dict:
+        return {key: _build(arguments[1], item, arrays) for key, item in _checked(stored, dict).items()}
+    if origin in (tuple, list):
+        items = _checked(stored, list)
+        kinds = arguments[:1] * len(items) if origin is list or arguments[-1] is Ellipsis else arguments
+        return origin(_build(kind, item, arrays) for kind, item in zip(kinds, items, strict=True))
+    if origin is typing.Literal:
+        return arguments[arguments.index(stored)]
+    return _checked(stored, float | int if origin is float else origin)
+
+
+def _checked(value: Any, kind: Any) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r} is not {kind}")
+    return value

@@ -1,0 +1,90 @@
+"""Running the networks on frames, on a pool of threads."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from .appearance import Look
+from .blazepose import CROP_SIZE, LandmarkNetwork, Landmarks, Region
+from .frame import Frame
+from .person_detector import TILE_SIZE, PersonDetector
+from .threads import core_count
+
+_LEAST_PRESENCE = 0.5
+_LEAST_SIDE = 24  # pixels
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One person in one frame."""
+
+    time: float
+    crop: Region  # what the network was shown
+    landmarks: Landmarks
+    look: Look
+
+    @property
+    def region(self) -> Region:
+        """The crop that fits the person."""
+        return self.landmarks.next_region
+
+    @property
+    def quality(self) -> float:
+        """Higher for a likelier fit: the presence's logarithmic odds, less a little for lying down."""
+        return float(-np.log(1.0002 - self.landmarks.presence) + np.cos(self.region.angle))
+
+    def coincides_with(self, other: "Sighting") -> bool:
+        """Whether both show the same body. The network can fit one body in several ways, even sideways."""
+        apart = np.linalg.norm(self.landmarks.pixels[:, None] - other.landmarks.pixels, axis=-1)
+        nearest = (apart.min(0) @ other.landmarks.confidence + apart.min(1) @ self.landmarks.confidence) / (
+            self.landmarks.confidence.sum() + other.landmarks.confidence.sum() + 1e-9
+        )
+        nearest /= max(self.region.side, other.region.side)
+        return bool(nearest < 0.025 or (nearest < 0.07 and self.look.distance(other.look) < 0.13))
+
+
+class Spotter(ThreadPoolExecutor):
+    """Threads that each own their interpreters. Results do not depend on how many there are."""
+
+    def __init__(self) -> None:
+        super().__init__(min(core_count(), 8))
+        self._own = threading.local()
+
+    def search(self, frame: Frame, tile: Region) -> Future[list[Region]]:
+        """Look for people in a square of the frame."""
+        return self.submit(self._search, frame, tile)
+
+    def sight(self, frame: Frame, region: Region, with_mask: bool = False) -> Future[Sighting | None]:
+        """Find the landmarks of the person who is about at `region`, if anyone is."""
+        return self.submit(self._sight, frame, region, with_mask)
+
+    def _search(self, frame: Frame, tile: Region) -> list[Region]:
+        if not hasattr(self._own, "detector"):
+            self._own.detector = PersonDetector()
+        people: list[Region] = self._own.detector(frame.sample(tile.matrix(TILE_SIZE), TILE_SIZE, TILE_SIZE), tile)
+        return people
+
+    def _sight(self, frame: Frame, region: Region, with_mask: bool, tries: int = 3) -> Sighting | None:
+        if not _LEAST_SIDE < region.side < 20 * max(frame.info.width, frame.info.height):
+            return None
+        networks = vars(self._own).setdefault("landmarks", {})
+        if with_mask not in networks:
+            networks[with_mask] = LandmarkNetwork(with_mask)
+        crop = frame.sample(region.matrix(CROP_SIZE), CROP_SIZE, CROP_SIZE)
+        landmarks = networks[with_mask](crop, region)
+        if landmarks.presence < _LEAST_PRESENCE:
+            return None
+        if tries > 1 and not _fits(region, landmarks.next_region):
+            return self._sight(frame, landmarks.next_region, with_mask, tries - 1)
+        return Sighting(frame.time, region, landmarks, Look.of(crop, region, landmarks))
+
+
+def _fits(crop: Region, person: Region) -> bool:
+    """Whether the crop was close enough to the person for the landmarks to be good."""
+    return bool(
+        np.linalg.norm(crop.centre - person.centre) < 0.08 * crop.side
+        and 0.8 < person.side / crop.side < 1.25
+        and np.cos(crop.angle - person.angle) > np.cos(0.5)
+    )

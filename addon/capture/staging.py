@@ -1,0 +1,74 @@
+"""Placing the cameras in the world, as well as can be done before the body is solved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation, Slerp
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.body.skeleton import DEFAULT_HEIGHT
+from ...tracking_core.cameras import self_calibration
+from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.cameras.sides import with_steady_sides
+from ...tracking_core.errors import InputError
+from ...tracking_core.observations import Keypoints
+from .camera_motion import background_corners
+from .cast import Performer
+from .detection import Detections
+from .job import Job
+from .progress import Report
+from .sources import Source
+
+_MOST_TILT = np.radians(35)  # between a calibration's Z and the performer's usual up; beyond it, Z is not up
+
+
+@dataclass(frozen=True)
+class Stage:
+    cameras: Sequence[Camera]
+    calibrated: bool  # whether they are final, and their world has its floor at Z = 0
+    warnings: tuple[str, ...] = ()
+
+
+def follow_camera(job: Job, source: Source, found: Detections, lead: Performer, times: Floats, report: Report) -> Stage:
+    """One moving camera, with a pose for each of `times`. A calibration gives its lens and first pose."""
+    from ...tracking_core.cameras.camera_path import estimate_path
+
+    keypoints = lead.keypoints[0]
+    assert keypoints
+    everyone = [person.keypoints for person in found.people]
+    corners = background_corners(source.footage, source.footage.nearest(keypoints.times), everyone, report)
+    if len(corners.frames) < 10 * len(keypoints.times):
+        warning = f"{source.footage.info.path}: the background is too plain to follow, so the camera is taken as fixed"
+        return Stage([source.camera], bool(job.calibration), (warning,))
+    camera = estimate_path(source.camera, corners, keypoints, lead.height or DEFAULT_HEIGHT, not job.calibration)
+    return Stage([resampled(camera, keypoints.times, times)], bool(job.calibration))
+
+
+def resampled(camera: Camera, known: Floats, times: Floats) -> Camera:
+    """A camera with poses at the `known` times, given poses at other `times`."""
+    times = np.clip(times, known[0], known[-1])
+    positions = np.stack([np.interp(times, known, axis) for axis in camera.positions.T], 1)
+    rotations = Slerp(known, Rotation.from_matrix(camera.rotations))(times).as_matrix()
+    return replace(camera, rotations=rotations, positions=positions)
+
+
+def place_cameras(job: Job, sources: Sequence[Source], lead: Performer) -> Stage:
+    """Several fixed cameras: found from the performer, or checked against them if there is a calibration."""
+    cameras = [source.camera for source in sources]
+    views: list[Keypoints] = []
+    for source, keypoints in zip(sources, lead.keypoints, strict=True):
+        if keypoints is None:
+            raise InputError(f"{source.footage.info.path}: shows nobody who is also in all the other views")
+        views.append(with_steady_sides(keypoints))
+    if not job.calibration:
+        return Stage(self_calibration.calibrate_from_person(cameras, views, lead.height or DEFAULT_HEIGHT), False)
+    joints = self_calibration.Sample(cameras, views).joints(cameras)
+    height = self_calibration.measured_height(joints)
+    if not 0.6 < height / (lead.height or 1.5) < 1.6:
+        raise InputError(f"{job.calibration}: makes the performer {height:.3g} m tall; its unit must be metres or mm")
+    up = self_calibration.stance(joints)[0]
+    if up[2] > np.cos(_MOST_TILT) and np.nanmedian(np.fmin.reduce(joints[..., 2], 1)) > -0.15:
+        return Stage(cameras, True)
+    warning = f"{job.calibration}: its Z is not the height above the floor, so the world was levelled on the performer"
+    return Stage(self_calibration.levelled(cameras, views), False, (warning,))

@@ -1,0 +1,56 @@
+"""The take file: a result, with the observations, hypotheses and settings behind it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+
+from ...tracking_core.take import Take
+from .footage_info import FootageInfo
+from .job import Job
+from .records import read_record, write_record
+
+SUFFIX = ".limber"
+VERSION = 1
+_KIND = "Limber take"
+
+
+@dataclass(frozen=True)
+class TakeFile:
+    take: Take
+    footage: tuple[FootageInfo, ...]  # for each of the take's views
+    job: Job
+
+
+@dataclass(frozen=True)
+class _Stored:
+    content: TakeFile
+    folder: str  # where the file was written
+
+
+def write_take_file(path: str | Path, take_file: TakeFile) -> None:
+    path = Path(path)
+    content = _with_paths(take_file, lambda source: str(Path(source).absolute()))
+    write_record(path, _KIND, VERSION, _Stored(content, str(path.absolute().parent)))
+
+
+def read_take_file(path: str | Path) -> TakeFile:
+    """Open a take file. Footage that has moved along with the file is found at its new place."""
+    path = Path(path)
+    stored = read_record(path, _KIND, VERSION, _Stored)
+
+    def relocated(source: str) -> str:
+        # Compared as text, as the file may come from another platform.
+        was, folder = (text.replace("\\", "/").rstrip("/").split("/") for text in (source, stored.folder))
+        shared = next((i for i, pair in enumerate(zip_longest(was, folder)) if pair[0] != pair[1]), len(folder))
+        moved = path.absolute().parent.joinpath(*[".."] * (len(folder) - shared), *was[shared:])
+        return os.path.normpath(moved) if moved.exists() else source
+
+    return _with_paths(stored.content, relocated)
+
+
+def _with_paths(content: TakeFile, change: Callable[[str], str]) -> TakeFile:
+    views = tuple(replace(view, source=change(view.source)) for view in content.take.views)
+    footage = tuple(replace(info, path=change(info.path)) for info in content.footage)
+    return TakeFile(replace(content.take, views=views), footage, content.job.with_paths(change))

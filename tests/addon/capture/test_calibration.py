@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from studio import camera_at
+
+from limber.addon.capture.calibration import cameras_for, match_names
+from limber.addon.capture.footage_info import FootageInfo
+from limber.addon.capture.formats.calibration import read_calibration, write_calibration
+from limber.tracking_core.errors import InputError
+
+CAMERA = replace(camera_at(40), centre=np.array([630.0, 370]), distortion=np.array([-0.1, 0.05, 0.01, -0.02, 0.01]))
+POINTS = np.random.default_rng(0).uniform(-1, 1, (1, 20, 3)) + np.array([0, 0, 1])
+ROTATION, TRANSLATION = CAMERA.rotations[0], -CAMERA.rotations[0] @ CAMERA.positions[0]
+LENS = f"""size = [1280, 720]
+matrix = [[1000, 0, 630], [0, 1000, 370], [0, 0, 1]]
+distortions = [-0.1, 0.05, 0.01, -0.02, 0.01]
+rotation = {ROTATION.tolist()}"""
+CALISCOPE = f"[cameras.3]\n{LENS}\ntranslation = {TRANSLATION.tolist()}\n"
+ANIPOSE = f"[cam_0]\nname = 'A'\n{LENS}\ntranslation = {(1000 * TRANSLATION).tolist()}\n[metadata]\nerror = 0.3"
+POSE = f"[cam_0]\nname = 'A'\n{LENS}\nrotation = {ROTATION.tolist()}\ntranslation = {(1000 * TRANSLATION).tolist()}\n[metadata]\nerror = 0.3"
+POSE = " ".join(f'r{i + 1}{j + 1}="{value * (1, -1, -1)[i]}"' for (i, j), value in np.ndenumerate(ROTATION))
+PLACE = " ".join(f'{axis}="{1000 * value}"' for axis, value in zip("xyz", CAMERA.positions[0], strict=True))
+QUALISYS = f"""<?xml version='1.0' encoding='ASCII'?>
+<calibration><cameras>
+<camera serial="11" model="Miqus M3"/>
+<camera serial="12" model="Miqus Video">
+  <fov_video bottom="719" left="10" right="1289" top="0"/> <transform {POSE} {PLACE}/>
+  <intrinsic centerPointU="40960" centerPointV="23680" focalLengthU="64000" focalLengthV="64000"
+   radialDistortion1="-0.1" radialDistortion2="0.05" radialDistortion3="0.01"
+   tangentalDistortion1="0.01" tangentalDistortion2="-0.02"/>
+</camera></cameras></calibration>"""
+
+
+def pixels(camera):
+    return camera.project(POINTS, np.zeros(1, int))[0]
+
+
+def footage(width=1280, height=720, **rest):
+    return [FootageInfo("clips/cam1.mp4", width, height, 30, 1, 30, **rest)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    write_calibration(tmp_path / "c.toml", {'the "other"\\ камера': camera_at(0), "Cam_01": CAMERA})
+    return tmp_path / "c.toml"
+
+
+@pytest.mark.parametrize("text", [CALISCOPE, ANIPOSE, QUALISYS], ids=["caliscope", "anipose", "qualisys"])
+@pytest.mark.parametrize("save", [str, str.upper, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_every_format_gives_the_same_camera(tmp_path, text, save):
+    (tmp_path / "c.txt").write_bytes(save(text).replace("<?XML VERSION='1.0' ENCODING='ASCII'?>", "").encode())
+    (camera,) = read_calibration(tmp_path / "c.txt").values()
+    assert camera.size == (1280, 720)
+    np.testing.assert_allclose(pixels(camera), pixels(CAMERA), atol=1e-6)
+
+
+def test_scaled_and_trimmed_footage(saved):
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(640, 360))), (pixels(CAMERA) + 0.5) / 2 - 0.5)
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(1272, 720))), pixels(CAMERA))
+
+
+def test_footage_turned_by_its_flag(saved):
+    x, y = pixels(CAMERA).T
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(720, 1280, rotation=90))).T, [y, 1279 - x])
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(720, 1280, rotation=270))).T, [719 - y, x])
+
+
+def test_a_calibration_for_other_footage_is_named(saved):
+    with pytest.raises(InputError, match=r"c.toml: camera Cam_01 is for 1280x720 .* 640x480"):
+        cameras_for(saved, footage(640, 480))
+    with pytest.raises(InputError, match="2 cameras, but there are 3"):
+        cameras_for(saved, 3 * footage())
+
+
+@pytest.mark.parametrize(
+    ("views", "cameras", "expected"),
+    [
+        (["cam02", "CAM01"], ["cam_1", "cam_2", "cam_10"], [1, 0]),
+        (["cam2", "cam1"], ["int_cam01_img", "int_cam02_img"], [1, 0]),
+        (["take7_right", "take7_left"], ["left", "right"], [1, 0]),
+        (["port_3", "port_0"], ["0", "1", "3"], [2, 0]),
+        (["cam1", "cam2"], ["cam_0", "cam_1"], [0, 1]),
+        (["IMG_4411", "clip"], ["a", "b"], [0, 1]),
+    ],
+)
+def test_names(views, cameras, expected):
+    assert match_names(views, cameras) == [cameras[index] for index in expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no cameras"),
+        ("[a", "not a calibration"),
+        (CALISCOPE + "fisheye = true", "fisheye"),
+        (CALISCOPE.replace("translation", "t"), "camera 3 has no 'translation'"),
+        (CALISCOPE.replace("630", "nan"), "9 numbers for 'matrix'"),
+    ],
+    ids=range(5),
+)
+def test_faults_are_named(tmp_path, text, cause):
+    (tmp_path / "c.toml").write_text(text)
+    with pytest.raises(InputError, match=f"c.toml: .*{cause}"):
+        read_calibration(tmp_path / "c.toml")
+
+
+@pytest.mark.parametrize("text", [ANIPOSE, QUALISYS], ids=["toml", "qualisys"])
+def test_fuzzed_files_give_finite_cameras_or_a_clear_error(tmp_path, text):
+    rng, outcomes = np.random.default_rng(0), set()
+    for _ in range(400):
+        cut = rng.integers(len(text))
+        junk = rng.choice(["", "[", "]", '"', "nan", "e999", "-", ",", "\n", "true", "{}", "0"])
+        (tmp_path / "c").write_text(text[:cut] + junk + text[cut + rng.integers(9) :])
+        try:
+            outcomes |= {np.isfinite(pixels(camera)).all() for camera in read_calibration(tmp_path / "c").values()}
+        except InputError:
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}

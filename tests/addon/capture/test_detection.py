@@ -1,0 +1,111 @@
+"""The real networks, on clips cut and pasted from the demo."""
+
+import os
+
+import numpy as np
+import pytest
+from clips import demo_pictures, write_video
+from PIL import Image
+
+from limber.addon.capture.detection import detect_people
+from limber.addon.capture.footage import open_footage
+from limber.tracking_core.errors import InputError
+from limber.tracking_core.observations import keypoint_indices
+
+COUNT = 36
+HIPS = keypoint_indices("LeftHip", "RightHip")
+
+
+def detect(path, **settings):
+    footage = open_footage(path)
+    return detect_people(footage, footage.select(), **settings)
+
+
+def hips_x(person):
+    return np.where(person.keypoints.found, person.keypoints.pixels[:, HIPS, 0].mean(1), np.nan)
+
+
+@pytest.fixture(scope="module")
+def cutouts(tmp_path_factory):
+    """The walker alone, about 330 pixels tall, with her hips in the middle of each picture."""
+    pictures = list(demo_pictures(COUNT))
+    (walker,) = detect(write_video(tmp_path_factory.mktemp("walk") / "a.mp4", pictures), mask_every=1).people
+    cutouts = []
+    for picture, mask, matrix in zip(pictures, walker.masks.values, walker.masks.to_picture, strict=True):
+        mapping = (matrix * (128 / 480, 128 / 480, 1)).ravel().tolist()
+        cutouts.append(
+            Image.fromarray(picture).transform((480, 480), Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
+        )
+        cutouts[-1].putalpha(Image.fromarray(mask).resize((480, 480)))
+    return cutouts
+
+
+def scene(figures, size=(960, 540)):
+    """Figures are (cutout, x, scale, recoloured), the furthest first."""
+    picture = Image.new("RGB", size, (150, 160, 140))
+    for cutout, x, scale, recoloured in figures:
+        side = round(480 * scale)
+        if recoloured:
+            cutout = Image.fromarray(np.asarray(cutout).clip((150, 0, 0, 0), (255, 120, 120, 255)).astype(np.uint8))
+        resized = cutout.resize((side, side))
+        picture.paste(resized, (round(x) - side // 2, (size[1] - side) // 2), resized)
+    return np.asarray(picture)
+
+
+def test_the_subject_is_the_prominent_one_even_if_she_enters_later(tmp_path, cutouts):
+    frames = (scene([(c, 200, 0.6, True)] + [(c, 600, 1.2, False)] * (f >= 7)) for f, c in enumerate(cutouts))
+    found = detect(write_video(tmp_path / "a.mp4", frames))
+    np.testing.assert_allclose(hips_x(found.people[0]), [np.nan] * 7 + [600] * (COUNT - 7), atol=25)
+    assert not found.camera_moves
+
+
+def test_identities_hold_through_a_crossing(tmp_path, cutouts):
+    xs = np.linspace(300, 660, COUNT)
+    frames = (scene([(c, 960 - x, 0.9, True), (c, x, 1.1, False)]) for x, c in zip(xs, cutouts, strict=True))
+    near, far = detect(write_video(tmp_path / "a.mp4", frames), people=2).people
+    for person, expected in ((near, xs), (far, 960 - xs)):
+        assert person.keypoints.found[[0, -1]].all()
+        assert np.nanmax(np.abs(hips_x(person) - expected)) < 60
+
+
+def test_she_is_picked_up_again_after_a_cut(tmp_path, cutouts):
+    xs = [250] * 12 + [np.nan] * 6 + [700] * 18
+    frames = (scene([] if np.isnan(x) else [(c, x, 1, False)]) for x, c in zip(xs, cutouts, strict=True))
+    (person,) = detect(write_video(tmp_path / "a.mp4", frames)).people
+    np.testing.assert_allclose(hips_x(person), xs, atol=25)
+
+
+def test_a_small_person(tmp_path, cutouts):
+    frames = (scene([(cutout, 1500, 0.35, False)], (1920, 1080)) for cutout in cutouts[:8])
+    np.testing.assert_allclose(hips_x(detect(write_video(tmp_path / "a.mp4", frames)).people[0]), 1500, atol=10)
+
+
+def test_a_pan_is_noticed(tmp_path):
+    frames = (picture[:, 2 * frame : 2 * frame + 1100] for frame, picture in enumerate(demo_pictures(COUNT)))
+    assert detect(write_video(tmp_path / "a.mp4", frames)).camera_moves
+
+
+def test_nobody(tmp_path):
+    with pytest.raises(InputError, match=r"a.mp4: nobody"):
+        detect(write_video(tmp_path / "a.mp4", [scene([])] * 5))
+
+
+def test_the_cache_serves_the_same_file_and_never_a_changed_one(tmp_path, cutouts):
+    def run():
+        reports = []
+        return hips_x(detect(tmp_path / "a.mp4", cache=tmp_path / "cache", report=reports.append).people[0]), reports
+
+    clip = write_video(tmp_path / "a.mp4", (scene([(cutout, 300, 1, False)]) for cutout in cutouts[:4]))
+    (first, worked), (second, worked_again) = run(), run()
+    assert worked
+    assert not worked_again
+    np.testing.assert_array_equal(first, second)
+
+    (entry,) = (tmp_path / "cache").iterdir()
+    entry.write_bytes(entry.read_bytes()[:500])
+    np.testing.assert_array_equal(run()[0], first)
+
+    stamp = clip.stat().st_mtime_ns
+    write_video(clip, (scene([(cutout, 600, 1, False)]) for cutout in cutouts[:4]))
+    os.utime(clip, ns=(stamp, stamp))
+    np.testing.assert_allclose(run()[0], 600, atol=25)
