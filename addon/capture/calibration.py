@@ -11,11 +11,13 @@ from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.errors import InputError
 from .footage_info import FootageInfo
 from .formats.calibration import read_calibration
+from .formats.camera_paths import SUFFIX as PATHS_SUFFIX
+from .formats.camera_paths import read_camera_paths
 
 
 def cameras_for(path: str | Path, footage: Sequence[FootageInfo], keep_size: bool = False) -> list[Camera]:
     """The calibration's camera for each footage, at that footage's size unless `keep_size`."""
-    cameras = read_calibration(Path(path))
+    cameras = read_camera_paths(path).cameras if Path(path).suffix == PATHS_SUFFIX else read_calibration(Path(path))
     if len(cameras) < len(footage):
         raise InputError(f"{path}: holds {len(cameras)} cameras, but there are {len(footage)} views")
     names = match_names([view_name(info) for info in footage], list(cameras))

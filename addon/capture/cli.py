@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from ...tracking_core.errors import InputError
-from .files import check_writable
+from .files import ASSETS, check_writable
 from .job import PRESETS, TRACKERS, Job
 from .progress import Progress, Status
 from .threads import limit_maths_threads
@@ -18,7 +18,7 @@ from .threads import limit_maths_threads
 if TYPE_CHECKING:
     from .take_file import TakeFile
 
-DEMO_CLIP, DEMO_HEIGHT = Path(__file__).parents[2] / "assets" / "demo" / "walk.mp4", 1.63
+DEMO_CLIP, DEMO_HEIGHT = ASSETS / "demo" / "walk.mp4", 1.63
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

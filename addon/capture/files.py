@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ...tracking_core.errors import InputError
 
+ASSETS = Path(__file__).parents[2] / "assets"
+
 
 def partial_path(path: Path, process_id: int) -> Path:
     """Where a process writes `path` until it is whole. The extension stays, as some writers go by it."""

@@ -13,8 +13,8 @@ from ai_edge_litert.interpreter import Interpreter
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.errors import InputError
+from .files import ASSETS
 
-NETWORKS = Path(__file__).parents[2] / "assets" / "networks"
 _loading = threading.Lock()
 
 
@@ -54,7 +54,7 @@ def _without_greeting() -> Iterator[None]:
 @cache
 def _pruned(name: str, outputs: tuple[str, ...]) -> bytes:
     """The model with only what `outputs` need. Its lists are shortened in place; a rebuild takes ten times as long."""
-    path = NETWORKS / f"{name}.tflite"
+    path = ASSETS / "networks" / f"{name}.tflite"
     if not path.is_file():
         raise InputError(f"{path}: the network is missing; reinstall Limber, or in a checkout run tools/networks.py")
     model = bytearray(path.read_bytes())

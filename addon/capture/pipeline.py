@@ -6,14 +6,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...tracking_core.arrays import Floats
+from ...tracking_core.learned.lifter import Lifter
 from ...tracking_core.passes.solve import SolveSettings, solve
 from ...tracking_core.take import Performance, Take, View, take_rate
 from .cast import Performer, align_views, choose
 from .detection import Detections
+from .files import ASSETS
 from .job import Job
 from .progress import Progress, Report, Status, part_of
 from .sources import Source, find_people, frames_wanted, listen, open_sources
-from .staging import Stage, follow_camera, place_cameras
+from .staging import Stage, set_stage
 from .take_file import TakeFile
 
 _DETECTING, _STAGING, _SOLVING = 1.0, 0.3, 1.0  # shares of the time, for each view or person
@@ -33,7 +35,7 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
     report = progress.start("Placing the cameras", _STAGING)
     starts, everyone = align_views(job, sources, detections)
     cast = choose(job, everyone)
-    stage = _set_stage(job, sources, detections, _by_rank(cast)[0], times, report)
+    stage = set_stage(job, sources, detections[0], _by_rank(cast)[0], times, report)
     performances, stage = _solve(job, stage, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
 
     for source, found in zip(sources, detections, strict=True):
@@ -46,6 +48,11 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         for info, camera, start in zip(infos, stage.cameras, starts, strict=True)
     )
     return TakeFile(Take(times, tuple(views), performances), infos, job)
+
+
+def load_lifter() -> Lifter:
+    with np.load(ASSETS / "lifter.npz") as weights:
+        return Lifter(weights)
 
 
 def _take_times(job: Job, first: Source) -> Floats:
@@ -70,34 +77,19 @@ def _by_rank(cast: Sequence[Performer]) -> list[Performer]:
     )
 
 
-def _set_stage(
-    job: Job,
-    sources: Sequence[Source],
-    detections: Sequence[Detections],
-    lead: Performer,
-    times: Floats,
-    report: Report,
-) -> Stage:
-    if len(sources) > 1:
-        return place_cameras(job, sources, lead)
-    if job.moving_camera or (job.moving_camera is None and detections[0].camera_moves):
-        return follow_camera(job, sources[0], detections[0], lead, times, report)
-    return Stage([sources[0].camera], bool(job.calibration))
-
-
 def _solve(
     job: Job, stage: Stage, cast: Sequence[Performer], times: Floats, report: Report
 ) -> tuple[tuple[Performance, ...], Stage]:
     """The first person solved settles the cameras and the floor, which then hold for the others."""
-    solved = {}
+    solved, lifter = {}, load_lifter()
     for index, performer in enumerate(_by_rank(cast)):
         settings = SolveSettings(
             height=performer.height,
             calibrated=stage.calibrated,
             tracker=job.tracker,
-            modes=job.modes,
+            modes=job.modes or SolveSettings.modes,
             preset=job.preset,
         )
-        solution = solve(times, stage.cameras, performer.keypoints, settings, part_of(report, index, len(cast)))
+        solution = solve(times, stage.cameras, performer.keypoints, lifter, settings, part_of(report, index, len(cast)))
         solved[performer], stage = solution.performance, Stage(solution.cameras, True, stage.warnings)
     return tuple(solved[performer] for performer in cast), stage

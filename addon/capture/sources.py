@@ -8,6 +8,7 @@ import numpy as np
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.errors import InputError
 from .calibration import cameras_for
 from .detection import Detections, detect_people
 from .footage import Footage, open_footage
@@ -48,6 +49,8 @@ def open_sources(job: Job) -> list[Source]:
         cameras = cameras_for(job.calibration, infos, keep_size=not job.videos and not job.size)
     else:
         cameras = [Camera.usual((info.width, info.height)) for info in infos]
+    if len(cameras) > 1 and any(camera.moves for camera in cameras):
+        raise InputError(f"{job.calibration}: a moving camera can be used with one video only")
     for each, camera in zip(footage, cameras, strict=True):
         each.info = replace(each.info, width=camera.size[0], height=camera.size[1])
         if not job.videos and not job.size and not job.calibration:

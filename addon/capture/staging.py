@@ -16,6 +16,7 @@ from ...tracking_core.observations import Keypoints
 from .camera_motion import background_corners
 from .cast import Performer
 from .detection import Detections
+from .formats.camera_paths import read_camera_paths
 from .job import Job
 from .progress import Report
 from .sources import Source
@@ -30,7 +31,23 @@ class Stage:
     warnings: tuple[str, ...] = ()
 
 
-def follow_camera(job: Job, source: Source, found: Detections, lead: Performer, times: Floats, report: Report) -> Stage:
+def set_stage(
+    job: Job, sources: Sequence[Source], first: Detections, lead: Performer, times: Floats, report: Report
+) -> Stage:
+    """The cameras for a take's `times`, given what the `first` view found and the person to go by."""
+    camera = sources[0].camera
+    if len(sources) > 1:
+        return _place_cameras(job, sources, lead)
+    if camera.moves and job.calibration:
+        return Stage([_resampled(camera, read_camera_paths(job.calibration).times, times)], True)
+    if job.moving_camera or (job.moving_camera is None and first.camera_moves):
+        return _follow_camera(job, sources[0], first, lead, times, report)
+    return Stage([camera], bool(job.calibration))
+
+
+def _follow_camera(
+    job: Job, source: Source, found: Detections, lead: Performer, times: Floats, report: Report
+) -> Stage:
     """One moving camera, with a pose for each of `times`. A calibration gives its lens and first pose."""
     from ...tracking_core.cameras.camera_path import estimate_path
 
@@ -42,10 +59,10 @@ def follow_camera(job: Job, source: Source, found: Detections, lead: Performer, 
         warning = f"{source.footage.info.path}: the background is too plain to follow, so the camera is taken as fixed"
         return Stage([source.camera], bool(job.calibration), (warning,))
     camera = estimate_path(source.camera, corners, keypoints, lead.height or DEFAULT_HEIGHT, not job.calibration)
-    return Stage([resampled(camera, keypoints.times, times)], bool(job.calibration))
+    return Stage([_resampled(camera, keypoints.times, times)], bool(job.calibration))
 
 
-def resampled(camera: Camera, known: Floats, times: Floats) -> Camera:
+def _resampled(camera: Camera, known: Floats, times: Floats) -> Camera:
     """A camera with poses at the `known` times, given poses at other `times`."""
     times = np.clip(times, known[0], known[-1])
     positions = np.stack([np.interp(times, known, axis) for axis in camera.positions.T], 1)
@@ -53,7 +70,7 @@ def resampled(camera: Camera, known: Floats, times: Floats) -> Camera:
     return replace(camera, rotations=rotations, positions=positions)
 
 
-def place_cameras(job: Job, sources: Sequence[Source], lead: Performer) -> Stage:
+def _place_cameras(job: Job, sources: Sequence[Source], lead: Performer) -> Stage:
     """Several fixed cameras: found from the performer, or checked against them if there is a calibration."""
     cameras = [source.camera for source in sources]
     views: list[Keypoints] = []

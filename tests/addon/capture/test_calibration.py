@@ -18,7 +18,6 @@ distortions = [-0.1, 0.05, 0.01, -0.02, 0.01]
 rotation = {ROTATION.tolist()}"""
 CALISCOPE = f"[cameras.3]\n{LENS}\ntranslation = {TRANSLATION.tolist()}\n"
 ANIPOSE = f"[cam_0]\nname = 'A'\n{LENS}\ntranslation = {(1000 * TRANSLATION).tolist()}\n[metadata]\nerror = 0.3"
-POSE = f"[cam_0]\nname = 'A'\n{LENS}\nrotation = {ROTATION.tolist()}\ntranslation = {(1000 * TRANSLATION).tolist()}\n[metadata]\nerror = 0.3"
 POSE = " ".join(f'r{i + 1}{j + 1}="{value * (1, -1, -1)[i]}"' for (i, j), value in np.ndenumerate(ROTATION))
 PLACE = " ".join(f'{axis}="{1000 * value}"' for axis, value in zip("xyz", CAMERA.positions[0], strict=True))
 QUALISYS = f"""<?xml version='1.0' encoding='ASCII'?>
