@@ -20,7 +20,7 @@ from ...tracking_core.rotations import swing, unit
 from .corpus import RATE
 from .record import Shot
 
-_NEAREST = {name: "Head" for name in both_sides("Ear")} | {name: "Nose" for name in both_sides("Eye")}
+_NEAREST = dict.fromkeys(both_sides("Ear"), "Head") | dict.fromkeys(both_sides("Eye"), "Nose")
 _NEAREST |= dict(zip(both_sides("Thumb"), both_sides("Index"), strict=True))
 NEAREST_MARKERS = marker_indices(*(_NEAREST.get(name, name) for name in KEYPOINT_NAMES))
 _HIPS, _NECK = marker_indices("LeftHip", "RightHip"), marker_indices("Neck")[0]
@@ -87,7 +87,7 @@ class DetectorModel:
         with torch.no_grad():
             means, log_spreads = (part.numpy() for part in self._predict(torch.from_numpy(view.inputs)))
         strays = self._strays[rng.integers(len(self._strays)), :: rng.choice([-1, 1])]
-        strays = strays * np.exp(rng.normal(0.05, 0.15)) * np.append(np.full(5, rng.choice([-1, 1])), 1)
+        strays = strays * np.exp(rng.normal(-0.1, 0.25)) * np.append(np.full(5, rng.choice([-1, 1])), 1)
         return replace(shot, keypoints=view.decode(means + np.exp(log_spreads) * strays, shot.camera))
 
     def _predict(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -45,14 +45,13 @@ class Network(nn.Module):
         self.usual = torch.cat([torch.full(shape, usual.get(name, 0.0)).flatten() for name, shape in OUTPUTS.items()])
 
     def forward(self, features: torch.Tensor) -> Batch:
-        hidden, frames = self.enter(features), features.shape[1]
-        for dilation, mix, merge in zip(DILATIONS, self.mix, self.merge, strict=True):
-            padded = functional.pad(functional.layer_norm(hidden, (_WIDTH,)).bfloat16(), (0, 0, dilation, dilation))
-            taps = torch.cat([padded[:, start : start + frames] for start in (0, dilation, 2 * dilation)], -1)
-            with torch.autocast("cpu", torch.bfloat16):
-                change = merge(functional.silu(mix(taps)))
-            hidden = hidden + change
-        outputs = (self.leave(hidden) + self.skip(features)) * self.gain + self.usual
+        with torch.autocast("cpu", torch.bfloat16):
+            hidden, frames = self.enter(features).float(), features.shape[1]
+            for dilation, mix, merge in zip(DILATIONS, self.mix, self.merge, strict=True):
+                padded = functional.pad(functional.layer_norm(hidden, (_WIDTH,)).bfloat16(), (0, 0, dilation, dilation))
+                taps = torch.cat([padded[:, start : start + frames] for start in (0, dilation, 2 * dilation)], -1)
+                hidden = hidden + merge(functional.silu(mix(taps)))
+            outputs = (self.leave(hidden).float() + self.skip(features)) * self.gain + self.usual
         padded = torch.cat([outputs[:, :1], outputs, outputs[:, -1:]], 1)
         parts = ((padded[:, :-2] + padded[:, 2:] + 2 * outputs) / 4).tensor_split(OUTPUT_ENDS[:-1], -1)
         return {name: part.unflatten(-1, shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
@@ -138,12 +137,13 @@ def main() -> None:
         torch.optim.Muon(inner, 2e-3, weight_decay=0.05, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(outer, 1e-3, (0.9, 0.98), weight_decay=0, fused=True),
     ]
+    compiled_loss = torch.compile(lambda batch: loss(network(batch["features"]), batch))
     pool, start = [fresh() for _ in range(300)], time.process_time()
     for step in range(1, arguments.steps + 1):
         pool = [*pool[-_POOL:], *(fresh() for _ in range(_FRESH_PER_STEP))]
         batch = _batch([pool[k] for k in rng.integers(len(pool), size=_BATCH)])
         network.zero_grad()
-        loss(network(batch["features"]), batch).backward()
+        compiled_loss(batch).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         for optimiser in optimisers:
             rate = min(step / 100, 1, (1.005 - step / arguments.steps) / 0.7)

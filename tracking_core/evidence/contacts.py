@@ -8,11 +8,10 @@ from ..arrays import Floats, Ints
 from ..body.anatomy import CONTACT_HEIGHTS, CONTACTS, both_sides, marker_indices
 from ..body.model import Posed
 from .interface import BODY, Derivatives, Residuals, Shared, cauchy
-from .markers import body_residuals, difference_jacobians, differences
+from .markers import VELOCITY, body_residuals, difference_jacobians, differences
 
 CONTACT_MARKERS = marker_indices(*CONTACTS)
 _TOES = marker_indices(*both_sides("Toe"))
-_VELOCITY = (-1, 1)
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,11 @@ class Planted:
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         weights = self.weights[frames[:-1], :, None]
-        errors = differences(posed.markers[:, CONTACT_MARKERS], _VELOCITY) * weights
+        errors = differences(posed.markers[:, CONTACT_MARKERS], VELOCITY) * weights
         cost, robust = cauchy(errors, self.width)
         by_frames = []
         if derivatives:
-            by_frames = difference_jacobians(posed.marker_jacobians[:, CONTACT_MARKERS], _VELOCITY, robust * weights)
+            by_frames = difference_jacobians(posed.marker_jacobians[:, CONTACT_MARKERS], VELOCITY, robust * weights)
         return body_residuals(posed, cost, errors * robust, by_frames)
 
 

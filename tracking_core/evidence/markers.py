@@ -10,6 +10,7 @@ from ..cameras.camera import Camera
 from .interface import BODY, Derivatives, Residuals, camera_key
 
 Markers = Sequence[int] | slice
+VELOCITY, ACCELERATION = (-1, 1), (1, -2, 1)  # taps over consecutive frames
 
 
 def body_residuals(

@@ -10,12 +10,11 @@ from ..body.model import Posed
 from ..body.skeleton import DOF, JOINTS, ROTATION
 from ..rotations import left_jacobian
 from .interface import BODY, Derivatives, Residuals, Shared, soft_absolute, squared
-from .markers import body_residuals, difference_jacobians, differences
+from .markers import ACCELERATION, body_residuals, difference_jacobians, differences
 
 _MARKERS = marker_indices(
     "Chest", "Crown", "Nose", *both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle", "Ball")
 )
-_ACCELERATION = (1, -2, 1)
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,11 @@ class Smoothness:
     span = 3
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        errors = differences(posed.markers[:, _MARKERS], _ACCELERATION) / self.spread
+        errors = differences(posed.markers[:, _MARKERS], ACCELERATION) / self.spread
         cost, robust = soft_absolute(errors, 1)
         by_frames = []
         if derivatives:
-            by_frames = difference_jacobians(posed.marker_jacobians[:, _MARKERS], _ACCELERATION, robust / self.spread)
+            by_frames = difference_jacobians(posed.marker_jacobians[:, _MARKERS], ACCELERATION, robust / self.spread)
         return body_residuals(posed, cost, errors * robust, by_frames)
 
 

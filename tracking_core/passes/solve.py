@@ -131,6 +131,8 @@ def _refinement(
         priors |= {
             camera_key(view): camera_prior(cameras[view], view == min(views), weighing.W["lens"]) for view in views
         }
-    evidence = weighing.take_evidence(views, 1 / (times[1] - times[0]), levelling=not settings.calibrated)
+    evidence = weighing.take_evidence(
+        views, cameras, 1 / (times[1] - times[0]), height, levelling=not settings.calibrated
+    )
     worth = np.sum([lifted.trust for lifted in views.values()], 0)
     return Refinement(evidence, priors, ITERATIONS[settings.preset], worth)

@@ -1,16 +1,20 @@
 """Which evidence each pass uses, and how much it trusts each piece."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import find_objects, label
 
 from ..arrays import Bools, Floats
+from ..cameras.camera import Camera
 from ..evidence.contacts import Floor, Planted
+from ..evidence.flight import GRAVITY, Flight
 from ..evidence.interface import Evidence
 from ..evidence.lifted import LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
 from ..evidence.posture import Posture
 from ..evidence.smoothness import Smoothness, Stillness
+from ..evidence.solid_trunk import SolidTrunk
 from ..learned.lifter import Lifted
 
 W = dict(
@@ -29,6 +33,8 @@ W = dict(
     thr=0.5,
     lens=0.08,
     pp=2,
+    flight=0.7,
+    trunk=0.05,
 )
 
 
@@ -48,13 +54,32 @@ def planted(views: Mapping[int, Lifted]) -> Bools:
     return still > W["thr"]
 
 
+def _airborne(views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float) -> Bools:
+    """(T,): the inner frames of each stretch in which nothing holds the body and it falls about as gravity has it.
+
+    That second test tells a jump from hanging, from sitting with the feet up, and from slow motion.
+    """
+    view, lifted = max(views.items(), key=lambda item: item[1].trust.sum())
+    frames = np.arange(len(lifted.trust))
+    climb = (lifted.velocity * lifted.gaze_rotations(cameras[view], frames)[..., 2]).sum(1) * height * rate
+    free = (np.maximum(_mean(views, "still"), _mean(views, "grounded")).max(1) < 0.25) & (lifted.trust > 0.9)
+    airborne = np.zeros(len(frames), bool)
+    for (stretch,) in find_objects(label(free)[0]):
+        if stretch.stop - stretch.start >= 5:
+            fall = np.polyfit(frames[stretch] / rate, climb[stretch], 1)[0]
+            airborne[stretch.start + 1 : stretch.stop - 1] = 0.5 < fall / GRAVITY[2] < 1.5
+    return airborne
+
+
 def frame_evidence(views: Mapping[int, Lifted]) -> list[Evidence[Any]]:
     """What the filters weigh beside the keypoints."""
     weight = W["fp"] / np.sqrt(len(views))
     return [Posture(0.3), *(LiftedPose(view, lifted, weight) for view, lifted in views.items())]
 
 
-def take_evidence(views: Mapping[int, Lifted], rate: float, levelling: bool) -> list[Evidence[Any]]:
+def take_evidence(
+    views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float, levelling: bool
+) -> list[Evidence[Any]]:
     """What the smoother weighs, for a take of `rate` frames a second. `levelling` is for cameras that may turn."""
     unseen = 1 - np.max([lifted.trust for lifted in views.values()], 0)
     still, grounded = _mean(views, "still"), _mean(views, "grounded")
@@ -65,6 +90,8 @@ def take_evidence(views: Mapping[int, Lifted], rate: float, levelling: bool) -> 
         Smoothness(W["smooth"] * (30 / rate) ** 2),
         Stillness(W["still"] + 20 * unseen, 0.5 + 30 * unseen),
         Planted(W["plant"] * steps ** W["pp"], W["pw"]),
+        Flight(W["flight"] * _airborne(views, cameras, rate, height), rate),
+        SolidTrunk(W["trunk"]),
         Floor(W["floor"] * grounded**2, W["solid"]),
     ]
     share = 1 / len(views)  # Several views measure depth; their guesses of it count for less.
