@@ -75,6 +75,22 @@ def rigify_human():
     return bpy.data.objects["rig"]
 
 
+def skin_with_planks(armature):
+    """A mesh with a flat box on each deforming bone, which shows twist."""
+    bones = [bone for bone in armature.data.bones if bone.use_deform and bone.name != "root"]
+    corners = [Vector((x, y, z)) for x in (-0.2, 0.2) for y in (0, 1) for z in (-0.1, 0.1)]
+    sides = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+    mesh = bpy.data.meshes.new("planks")
+    points = [bone.matrix_local @ (corner * bone.length) for bone in bones for corner in corners]
+    mesh.from_pydata(points, [], np.vstack([sides + 8 * index for index in range(len(bones))]).tolist())
+    skin = bpy.data.objects.new("planks", mesh)
+    bpy.context.scene.collection.objects.link(skin)
+    skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = armature, armature
+    for index, bone in enumerate(bones):
+        skin.vertex_groups.new(name=bone.name).add(range(8 * index, 8 * index + 8), 1, "REPLACE")
+    return skin
+
+
 def played(armature, names, frames):
     """World matrices (frames, names, 4, 4), as Blender evaluates them."""
     matrices = []

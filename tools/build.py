@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import tempfile
 import tomllib
 import zipfile
@@ -33,7 +34,7 @@ def source_files() -> Iterator[Path]:
 
 
 def build(platform: str, pythons: list[str], folder: Path) -> Path:
-    """Write the zip for one of Blender's platforms, with the name and manifest that Blender's builder would give it."""
+    """Write the zip for one of Blender's platforms, named as Blender's own builder would name it."""
     manifest = (ROOT / MANIFEST).read_text("utf-8")
     fields = tomllib.loads(manifest)
     path = folder / f"{fields['id']}-{fields['version']}-{platform.replace('-', '_')}.zip"
@@ -42,8 +43,8 @@ def build(platform: str, pythons: list[str], folder: Path) -> Path:
         for python in pythons:
             download_wheels(WHEELS, python, WHEEL_TAGS[platform], scratch)
         wheels = {f"wheels/{wheel.name}": wheel for wheel in sorted(scratch.glob("*.whl"))}
-        manifest += f"\n[build.generated]\nplatforms = {json.dumps([platform])}\n"
-        manifest += f"wheels = {json.dumps([f'./{member}' for member in wheels], indent=2)}\n"
+        listed = json.dumps([f"./{member}" for member in wheels], indent=2)
+        manifest = re.sub(r"(?m)^platforms = .*", f'platforms = ["{platform}"]\nwheels = {listed}', manifest)
         with zipfile.ZipFile(scratch / path.name, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(MANIFEST, manifest)
             for source in source_files():

@@ -18,7 +18,7 @@ from limber.addon.scene.retarget.roles import LIMBS, BoneMap
 from limber.addon.scene.rig import Rig
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from made_rigs import degrees_between, played, rigify_human
+from made_rigs import degrees_between, played, rigify_human, skin_with_planks
 
 JOINTS = [role for limb in LIMBS for role in limb] + ["LeftToeBase", "RightToeBase"]
 FEET = [JOINTS.index(role) for role in JOINTS if role.endswith(("Foot", "ToeBase"))]
@@ -28,7 +28,7 @@ TILE = 260  # pixels
 
 def import_rig(path: Path | None, scratch: Path) -> bpy.types.Object:
     if path is None:
-        return rigify_human()
+        return skin_with_planks(rigify_human()).parent
     if path.suffix == ".fbx":
         bpy.ops.import_scene.fbx(filepath=str(path))
     else:  # A VRM file is a glTF binary.
@@ -52,7 +52,7 @@ def render_row(armature: bpy.types.Object, bones: BoneMap, frames: np.ndarray, s
     scene.render.filepath = str(scratch / "tile.png")
     rig, camera = Rig(armature), scene.camera
     camera.data.type = "ORTHO"
-    camera.data.ortho_scale = 2.7 * np.linalg.norm(rig.head(bones["LeftUpLeg"]) - rig.head(bones["LeftFoot"]))
+    camera.data.ortho_scale = 3.2 * np.linalg.norm(rig.head(bones["LeftUpLeg"]) - rig.head(bones["LeftFoot"]))
     tiles = []
     for frame in frames:
         hips = played(armature, [bones["Hips"]], [frame])[0, 0, :3, 3]

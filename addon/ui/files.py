@@ -7,7 +7,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...tracking_core.errors import InputError
-from ..capture.files import replacing
+from ..capture.files import check_writable, replacing
 from .jobs import absolute
 from .retargeting import OnActiveArmature
 from .state import reporting
@@ -69,6 +69,7 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
         if path.suffix.lower() not in suffixes:
             raise InputError(f"{path}: unknown format; choose from {', '.join(suffixes)}")
         if path.suffix.lower() in suffixes[: len(CHARACTER_FORMATS)]:
+            check_writable(path)
             with replacing(path) as partial:
                 export_character(context.object, partial)
         else:

@@ -17,6 +17,10 @@ def absolute(path: str) -> str:
     return str(Path(bpy.path.abspath(path)).expanduser().resolve())
 
 
+def _optional_path(path: str) -> str | None:
+    return absolute(path) if path else None
+
+
 def user_folder(name: str) -> str:
     """A folder of our own that lasts as long as the extension is installed, or for this session under pip."""
     if _PACKAGE.startswith("bl_ext."):
@@ -30,6 +34,7 @@ def job_from(settings: bpy.types.PropertyGroup, video: str, height: float) -> Jo
         raise InputError("Choose a video first")
     video = absolute(video)
     height = height or settings.use_height * settings.height
+    others = [absolute(other.path) for other in settings.other_videos if other.path]
     start, end = 0.0, None
     if settings.use_range:
         from ..capture.footage import probe
@@ -39,7 +44,7 @@ def job_from(settings: bpy.types.PropertyGroup, video: str, height: float) -> Jo
         rate = probe(video, settings.sequence_rate).fps
         start, end = (settings.first_frame - 1) / rate, (settings.last_frame - 1) / rate
     return Job(
-        videos=(video,),
+        videos=(video, *others),
         heights=(round(height, 4),) if height else (),  # Blender's floats are single precision.
         start=start,
         end=end,
@@ -47,5 +52,9 @@ def job_from(settings: bpy.types.PropertyGroup, video: str, height: float) -> Jo
         preset=settings.preset,
         tracker=settings.tracker,
         modes=settings.modes if settings.use_modes else None,
+        calibration=_optional_path(settings.calibration),
+        in_step=settings.in_step,
+        moving_camera=None if others else {"AUTO": None, "FIXED": False, "MOVING": True}[settings.camera_motion],
+        people=settings.people,
         cache=user_folder("cache"),
     )

@@ -88,11 +88,27 @@ class Tracking(_SubPanel, bpy.types.Panel):
         _optional(layout, settings, "use_range", "first_frame", "last_frame")
         if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):
             layout.prop(settings, "sequence_rate")
+        layout.prop(settings, "people")
         layout.prop(settings, "preset")
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
             _optional(layout, settings, "use_modes", "modes")
         layout.prop(settings, "set_up_scene")
+
+
+class Cameras(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_cameras"
+    bl_label = "Cameras"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        for index, other in enumerate(settings.other_videos):
+            row = layout.row(align=True)
+            row.prop(other, "path", text=f"Video {index + 2}")
+            row.operator("limber.remove_video", text="", icon="X").index = index
+        layout.operator("limber.add_video", icon="ADD")
+        layout.prop(settings, "in_step" if settings.other_videos else "camera_motion")
+        layout.prop(settings, "calibration")
 
 
 class Retargeting(_SubPanel, bpy.types.Panel):
@@ -140,4 +156,4 @@ class Files(_SubPanel, bpy.types.Panel):
         layout.operator("limber.open_take", icon="IMPORT")
 
 
-CLASSES = (Main, Tracking, Retargeting, BoneMap, Files)
+CLASSES = (Main, Tracking, Cameras, Retargeting, BoneMap, Files)

@@ -1,10 +1,18 @@
 """The settings that are saved in a .blend file."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..capture.job import PRESETS, TRACKERS
-from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES
+from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE
 
 VERSION = 1
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"}
@@ -28,6 +36,10 @@ ROOT_MOTIONS = [
 ]
 
 
+def _path_property(name: str, description: str, subtype: str = "FILE_PATH") -> object:
+    return StringProperty(name=name, description=description, subtype=subtype, options=PATH_OPTIONS)
+
+
 def _is_armature(_: object, item: bpy.types.Object) -> bool:
     return bool(item.type == "ARMATURE")
 
@@ -38,15 +50,14 @@ class MappedBone(bpy.types.PropertyGroup):
     bone: StringProperty(name="Bone", description="The bone that plays this part")
 
 
+class OtherVideo(bpy.types.PropertyGroup):
+    path: _path_property("Video", "The same performance from another camera")
+
+
 class Settings(bpy.types.PropertyGroup):
     version: IntProperty(description="The layout of these settings when they were last used", options={"HIDDEN"})
 
-    video: StringProperty(
-        name="Video",
-        description="A video of the performer, or one image of a numbered sequence",
-        subtype="FILE_PATH",
-        options=PATH_OPTIONS,
-    )
+    video: _path_property("Video", "A video of the performer, or one image of a numbered sequence")
     target: PointerProperty(
         name="Target",
         description="Your own rig, which gets the motion in a new action. Optional",
@@ -94,6 +105,26 @@ class Settings(bpy.types.PropertyGroup):
         default=True,
     )
 
+    other_videos: CollectionProperty(type=OtherVideo)
+    calibration: _path_property("Calibration", "The cameras' lenses and places. Without it, they are worked out")
+    in_step: BoolProperty(name="In Step", description="The videos start at the same instant, so need no synchronising")
+    camera_motion: EnumProperty(
+        name="Camera",
+        description="Whether the camera moves",
+        items=[
+            ("AUTO", "Find Out", "Tell from the background", 0),
+            ("FIXED", "Fixed", "The camera stands still", 1),
+            ("MOVING", "Moving", "Follow the camera by the background", 2),
+        ],
+    )
+    people: IntProperty(
+        name="People",
+        description="How many people to track, the most prominent first. Each gets an armature",
+        default=1,
+        min=1,
+        max=MAX_PEOPLE,
+    )
+
     source: PointerProperty(
         name="Source", description="The animated armature to take motion from", type=bpy.types.Object, poll=_is_armature
     )
@@ -104,4 +135,4 @@ class Settings(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (MappedBone, Settings)
+CLASSES = (MappedBone, OtherVideo, Settings)

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.progress import Status
-from ..capture.worker import Worker
+
+if TYPE_CHECKING:
+    from ..capture.worker import Worker
 
 
 @dataclass
 class State:
-    worker: Worker | None = None
+    worker: "Worker | None" = None
     status: Status = field(default_factory=Status)
     error: str = ""
     warnings: list[str] = field(default_factory=list)

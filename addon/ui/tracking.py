@@ -1,18 +1,16 @@
-"""The Track and Cancel operators."""
+"""Operators that choose footage, track it and cancel."""
 
-import uuid
 from pathlib import Path
 
 import bpy
-from bpy.props import FloatProperty, StringProperty
+from bpy.props import FloatProperty, IntProperty, StringProperty
 
 from ...tracking_core.errors import InputError
-from ..capture.worker import Worker
 from .jobs import job_from
 from .properties import PATH_OPTIONS
 from .state import current, redraw, reporting, warn
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 
 
 class Track(bpy.types.Operator):
@@ -53,8 +51,9 @@ class Track(bpy.types.Operator):
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        current.status = self._worker.poll()
-        redraw()
+        if (status := self._worker.poll()) != current.status:
+            current.status = status
+            redraw()
         if not current.status.finished or _is_user_busy(context):
             return {"PASS_THROUGH"}
         try:
@@ -68,8 +67,10 @@ class Track(bpy.types.Operator):
             current.stop()
 
     def _start(self, context: bpy.types.Context) -> None:
+        from ..capture.worker import Worker
+
         job = job_from(context.scene.limber, self.filepath, self.height)
-        current.worker = self._worker = Worker(job, Path(bpy.app.tempdir, f"{uuid.uuid4().hex}.limber"))
+        current.worker = self._worker = Worker(job, Path(bpy.app.tempdir, "tracked.limber"))
 
     @reporting
     def _start_in_background(self, context: bpy.types.Context) -> set[str]:
@@ -108,4 +109,30 @@ class Cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (Track, Cancel)
+class AddVideo(bpy.types.Operator):
+    """Add a video of the same performance from another camera"""
+
+    bl_idname = "limber.add_video"
+    bl_label = "Add Video"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.scene.limber.other_videos.add()
+        return {"FINISHED"}
+
+
+class RemoveVideo(bpy.types.Operator):
+    """Leave this video out"""
+
+    bl_idname = "limber.remove_video"
+    bl_label = "Remove Video"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    index: IntProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.scene.limber.other_videos.remove(self.index)
+        return {"FINISHED"}
+
+
+CLASSES = (Track, Cancel, AddVideo, RemoveVideo)
