@@ -57,7 +57,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--fps", type=float, help="the frame rate of image sequences, and of keypoints without a video (default: 30)")
     add("--keypoints", nargs="+", action="extend", metavar="PATH", help="OpenPose or AlphaPose output, for each camera")
     add("--size", type=_size, metavar="WxH", help="the pictures' size, for keypoints without a video")
+    add(
+        "--matte",
+        dest="mattes",
+        action="append",
+        metavar="PATH",
+        help="your own masks of the performer, for each video",
+    )
+    add("--depth", metavar="DIR", help="16-bit PNG or EXR depth, or PLY point clouds, with the video or alone")
+    add("--depth-unit", type=float, metavar="METRES", help="of a stored unit (default: 0.001 for PNG, otherwise 1)")
     add = track.add_argument_group("the cameras").add_argument
+    add("--intrinsics", type=float, nargs=4, metavar=("FX", "FY", "CX", "CY"), help="the lens, in pixels")
     add("--in-step", action="store_true", help="the videos start together; by default their offsets are found")
     add("--moving-camera", action="store_true", help="follow the camera's motion; by default it is noticed")
     add("--fixed-camera", dest="moving_camera", action="store_false", help="take the camera as fixed")
@@ -66,6 +76,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--preset", choices=PRESETS, help="speed against accuracy (default: balanced)")
     add("--tracker", choices=TRACKERS, help="the filter (default: mht)")
     add("--modes", type=int, metavar="N", help="how many hypotheses the MHT keeps")
+    add("--silhouettes", action=argparse.BooleanOptionalAction, help="fit the body to its outline")
+    add("--registration", action=argparse.BooleanOptionalAction, help="register the body's templates with the pictures")
+    add("--no-detector", dest="detector", action="store_false", help="track with templates alone")
+    add("--bank", metavar="FILE", help="templates rendered in Blender, in place of the default body's")
+    add("--start-pose", metavar="FILE", help="a pose set on one frame, to start from")
     add("--cache", metavar="DIR", help="where detections are kept between runs (default: your cache folder)")
     add("--no-cache", dest="cache", action="store_const", const=None, help="neither keep nor reuse detections")
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...tracking_core.errors import InputError
 from .limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE, MAX_SIDE, MAX_VIEWS, MIN_SIDE
 
 PRESETS = ("fast", "balanced", "best")
-TRACKERS = ("mht",)
+TRACKERS = ("mht", "particle", "kalman")
+_PATHS, _PATH_LISTS = ("calibration", "depth", "bank", "start_pose"), ("videos", "keypoints", "mattes")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,14 @@ class Job:
         size: The pictures' width and height, for keypoints without a video or a calibration.
         in_step: Whether the views are known to start together.
         moving_camera: Whether the camera moves; None to find out.
+        depth: A sequence of depth pictures or point clouds, registered to the one video or without any.
+        depth_unit: Metres to a stored unit of depth; None for the format's usual one.
+        intrinsics: The lens as fx, fy, cx and cy in pixels, where there is no calibration.
+        mattes: For each video, the user's own masks of the performer.
+        silhouettes, registration: Whether to fit the outline, and the body's templates; None leaves it to the preset.
+        detector: False to track with templates alone.
+        bank: A file of rendered templates, in place of the default body's.
+        start_pose: A file with a pose that the user set on one frame.
         modes: How many hypotheses the MHT keeps; None leaves it to the preset.
         people: How many to track, the most prominent first; None for everyone.
         cache: A folder that keeps detections between runs; None keeps nothing.
@@ -44,9 +54,18 @@ class Job:
     size: tuple[int, int] | None = None
     in_step: bool = False
     moving_camera: bool | None = None
+    depth: str | None = None
+    depth_unit: float | None = None
+    intrinsics: tuple[float, float, float, float] | None = None
+    mattes: tuple[str, ...] = ()
+    silhouettes: bool | None = None
+    registration: bool | None = None
+    detector: bool = True
+    bank: str | None = None
+    start_pose: str | None = None
 
     def __post_init__(self) -> None:
-        views = len(self.videos or self.keypoints)
+        views = len(self.videos or self.keypoints) or int(bool(self.depth))
         if not views:
             raise InputError("nothing to track: give a video")
         _check_range("the number of views", views, 1, MAX_VIEWS)
@@ -54,6 +73,18 @@ class Job:
             raise InputError(f"there are {views} videos but keypoints for {len(self.keypoints)}; give one for each")
         if self.moving_camera and len(self.videos) != 1:
             raise InputError("a moving camera can be followed in one video only")
+        if self.mattes and len(self.mattes) != len(self.videos):
+            raise InputError(f"there are {len(self.videos)} videos but {len(self.mattes)} mattes; give one for each")
+        if self.depth and views > 1:
+            raise InputError("depth can be used with one video at most")
+        if not self.detector and (views > 1 or self.people != 1 or self.keypoints):
+            raise InputError("without the detector, one person is tracked in one video, with no keypoints")
+        if self.depth_unit is not None:
+            _check_range("the depth unit in metres", self.depth_unit, 1e-6, 1e3)
+        if self.intrinsics and self.calibration:
+            raise InputError("give a calibration or intrinsics, not both")
+        for name, value in zip(("fx", "fy", "cx", "cy"), self.intrinsics or (), strict=False):
+            _check_range(f"{name} in pixels", value, 1 if name[0] == "f" else -MAX_SIDE, 1e6)
         for side in self.size or ():
             _check_range("a side of the picture", side, MIN_SIDE, MAX_SIDE)
         for height in self.heights:
@@ -74,9 +105,9 @@ class Job:
 
     def with_paths(self, change: Callable[[str], str]) -> "Job":
         """The same job with `change` applied to the path of each input."""
-        calibration = self.calibration and change(self.calibration)
-        videos, keypoints = (tuple(map(change, paths)) for paths in (self.videos, self.keypoints))
-        return replace(self, videos=videos, keypoints=keypoints, calibration=calibration)
+        changed: dict[str, Any] = {name: tuple(map(change, getattr(self, name))) for name in _PATH_LISTS}
+        changed |= {name: change(path) for name in _PATHS if (path := getattr(self, name))}
+        return replace(self, **changed)
 
 
 def _check_range(name: str, value: float, low: float, high: float) -> None:

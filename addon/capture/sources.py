@@ -49,6 +49,9 @@ def open_sources(job: Job) -> list[Source]:
         cameras = cameras_for(job.calibration, infos, keep_size=not job.videos and not job.size)
     else:
         cameras = [Camera.usual((info.width, info.height)) for info in infos]
+    if job.intrinsics:
+        focal, centre = np.reshape(job.intrinsics, (2, 2))
+        cameras = [replace(camera, focal=focal, centre=centre) for camera in cameras]
     if len(cameras) > 1 and any(camera.moves for camera in cameras):
         raise InputError(f"{job.calibration}: a moving camera can be used with one video only")
     for each, camera in zip(footage, cameras, strict=True):

@@ -58,7 +58,9 @@ def _follow_camera(
     if len(corners.frames) < 10 * len(keypoints.times):
         warning = f"{source.footage.info.path}: the background is too plain to follow, so the camera is taken as fixed"
         return Stage([source.camera], bool(job.calibration), (warning,))
-    camera = estimate_path(source.camera, corners, keypoints, lead.height or DEFAULT_HEIGHT, not job.calibration)
+    camera = estimate_path(
+        source.camera, corners, keypoints, lead.height or DEFAULT_HEIGHT, not (job.calibration or job.intrinsics)
+    )
     return Stage([_resampled(camera, keypoints.times, times)], bool(job.calibration))
 
 

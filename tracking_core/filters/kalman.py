@@ -1,79 +1,34 @@
-"""Gaussian beliefs over a body's state and velocity, and the Kalman steps that every filter shares."""
+"""The Kalman filter: one Gaussian hypothesis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..body.model import BodyModel
+from .gaussians import correct, predict
+from .problem import Modes, Problem
 
 
 @dataclass(frozen=True)
-class Gaussians:
-    """M beliefs about a body with D degrees of freedom. Velocities are steps per frame."""
+class Kalman:
+    """With one iteration, the extended filter, which on linear evidence is the linear one; with more, the iterated.
 
-    states: Floats  # (M, D)
-    velocities: Floats  # (M, D)
-    covariances: Floats  # (M, 2D, 2D): of the step from `states`, then of the velocity
-
-    def __len__(self) -> int:
-        return len(self.states)
-
-    def __getitem__(self, rows: Ints) -> "Gaussians":
-        return Gaussians(self.states[rows], self.velocities[rows], self.covariances[rows])
-
-    def joined(self, other: "Gaussians") -> "Gaussians":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Gaussians(*(np.concatenate(pair) for pair in pairs))
-
-    @property
-    def state_covariances(self) -> Floats:
-        """(M, D, D)"""
-        dof = self.states.shape[1]
-        return self.covariances[:, :dof, :dof]
-
-
-@dataclass(frozen=True)
-class Dynamics:
-    """Constant velocity under random acceleration: `v ← keep · v + a`, then `x ← x + v`. All values are (D,)."""
-
-    acceleration: Floats  # standard deviation of a, in steps per frame²
-    start_spread: Floats  # of a new belief's state
-    start_speed: Floats  # of its velocity
-    keep: float = 1.0  # below 1, a hidden limb comes to rest
-
-    def start(self, states: Floats) -> Gaussians:
-        """Broad beliefs at rest about states (M, D)."""
-        covariance = np.diag(np.concatenate([self.start_spread, self.start_speed]) ** 2)
-        return Gaussians(states, np.zeros_like(states), np.tile(covariance, (len(states), 1, 1)))
-
-
-def predict(body: BodyModel[Any], beliefs: Gaussians, dynamics: Dynamics) -> Gaussians:
-    """`x ← A x` and `P ← A P Aᵀ + Q`, with A's blocks written out."""
-    dof, velocities = body.dof, dynamics.keep * beliefs.velocities
-    covariances = beliefs.covariances.copy()
-    covariances[:, dof:] *= dynamics.keep
-    covariances[:, :, dof:] *= dynamics.keep
-    covariances[:, dof:, dof:] += np.diag(dynamics.acceleration**2)
-    covariances[:, :dof] += covariances[:, dof:]
-    covariances[:, :, :dof] += covariances[:, :, dof:]
-    return Gaussians(body.step(beliefs.states, velocities), velocities, covariances)
-
-
-def correct(body: BodyModel[Any], prior: Gaussians, information: Floats, states: Floats, hessians: Floats) -> Gaussians:
-    """The Kalman correction, in information form so that what the evidence cannot see does no harm.
-
-    `information` (M, D, D) is the inverse of the prior's state covariance, `states` (M, D) the posterior's peaks and
-    `hessians` (M, D, D) its curvature there. Evidence sees no velocity, so that follows through its covariance.
+    It cannot recover from a wrong turn, and begins afresh only when proposals resume after `patience` frames of none.
     """
-    dof = body.dof
-    gain = prior.covariances[:, dof:, :dof] @ information
-    covariances = np.empty_like(prior.covariances)
-    covariances[:, :dof, :dof] = np.linalg.inv(hessians)
-    covariances[:, dof:, :dof] = gain @ covariances[:, :dof, :dof]
-    covariances[:, :dof, dof:] = covariances[:, dof:, :dof].swapaxes(1, 2)
-    explained = (prior.covariances[:, dof:, :dof] - covariances[:, dof:, :dof]) @ gain.swapaxes(1, 2)
-    covariances[:, dof:, dof:] = prior.covariances[:, dof:, dof:] - explained
-    velocities = prior.velocities + (gain @ body.difference(states, prior.states)[..., None])[..., 0]
-    return Gaussians(states, velocities, (covariances + covariances.swapaxes(1, 2)) / 2)
+
+    iterations: int = 3
+    patience: int = 15
+
+    def track(self, problem: Problem) -> Iterator[Modes]:
+        body, beliefs, waited = problem.body, problem.dynamics.start(problem.propose(0)[:1]), 0
+        for frame in range(problem.frames):
+            proposals = problem.propose(frame)
+            if len(proposals) and waited >= self.patience:
+                beliefs = problem.dynamics.start(proposals[:1])
+            elif frame:
+                beliefs = predict(body, beliefs, problem.dynamics)
+            waited = 0 if len(proposals) else waited + 1
+            information = np.linalg.inv(beliefs.state_covariances)
+            peak = problem.climb(frame, beliefs.states, beliefs.states, information, self.iterations)
+            beliefs = correct(body, beliefs, information, peak.states, peak.hessians)
+            yield Modes(beliefs.states, np.zeros(1), np.zeros(1, int))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..solvers.gauss_newton import Peaks, climb
-from .kalman import correct, predict
+from ..solvers.gauss_newton import Peaks
+from .gaussians import correct, predict
 from .piecewise_gaussian import PiecewiseGaussian
 from .problem import Modes, Problem
 
@@ -18,42 +17,51 @@ class MultipleHypotheses:
     """Costs are in units of log density."""
 
     modes: int = 10
-    samples: int = 1  # seeds drawn from the prior each frame, beside its peaks and the frame's proposals
+    samples: int = 1  # seeds drawn from the prior, beside its peaks and the frame's proposals
     iterations: int = 3
+    explore_every: int = 1  # frames; on those between, the modes are only carried on
     restart_cost: float = 40.0  # of giving up the past for a proposal
     weakest: float = 50.0  # modes further than this below the highest are dropped
     same_within: float = 12.0  # and so are those that a higher mode's Gaussian reaches at less than this cost
     seed: int = 0
 
     def track(self, problem: Problem) -> Iterator[Modes]:
-        body, rng = problem.body, np.random.default_rng(self.seed)
-        beliefs, log_heights = problem.dynamics.start(np.zeros((0, body.dof))), np.zeros(0)
+        body, dynamics, rng = problem.body, problem.dynamics, np.random.default_rng(self.seed)
+        beliefs, log_heights = dynamics.start(np.zeros((0, body.dof))), np.zeros(0)
         for frame in range(problem.frames):
-            beliefs = predict(body, beliefs, problem.dynamics) if frame else beliefs
+            beliefs = predict(body, beliefs, dynamics) if frame else beliefs
             prior = PiecewiseGaussian(body, beliefs.states, beliefs.state_covariances, log_heights)
-            samples = prior.sample(self.samples, rng) if frame and self.samples else prior.means[:0]
+            old, seeds, owners = len(beliefs), beliefs.states, np.arange(len(beliefs))
+            information, iterations = prior.information, min(self.iterations, 2)
+            if frame % self.explore_every == 0:
+                # A proposal begins afresh, from the highest mode and at a price.
+                fresh, (guesses, origins) = dynamics.start(problem.propose(frame)), self._guesses(problem, prior, rng)
+                beliefs, seeds = beliefs.joined(fresh), np.concatenate([seeds, fresh.states, guesses])
+                owners, iterations = np.append(np.arange(len(beliefs)), origins), self.iterations
+                log_heights = np.append(log_heights, np.full(len(fresh), -self.restart_cost))
+                information = np.concatenate([information, np.linalg.inv(fresh.state_covariances)])
 
-            # A proposal may continue a mode, or begin afresh from the highest one at a price.
-            proposals, old = problem.propose(frame), len(beliefs)
-            beliefs = beliefs.joined(problem.dynamics.start(proposals))
-            log_heights = np.append(log_heights, np.full(len(proposals), -self.restart_cost))
-            prior = PiecewiseGaussian(body, beliefs.states, beliefs.state_covariances, log_heights)
-            seeds = np.concatenate([beliefs.states, samples])
-            owners = np.append(np.arange(len(beliefs)), prior.log_pieces(samples)[:old].argmax(0) if frame else [])
-            owners = owners.astype(int)
-
-            linearise = partial(problem.linearise, frame=frame)
-            peaks = climb(body, linearise, seeds, prior.means[owners], prior.information[owners], self.iterations)
+            peaks = problem.climb(frame, seeds, beliefs.states[owners], information[owners], iterations)
             log_heights = log_heights[owners] - peaks.costs
             kept = self._survivors(problem, peaks, log_heights)
             owners, log_heights = owners[kept], log_heights[kept] - log_heights[kept[0]]
-            beliefs = correct(
-                body, beliefs[owners], prior.information[owners], peaks.states[kept], peaks.hessians[kept]
-            )
+            beliefs = correct(body, beliefs[owners], information[owners], peaks.states[kept], peaks.hessians[kept])
             yield Modes(beliefs.states, log_heights, np.where(owners < old, owners, 0))
+
+    def _guesses(self, problem: Problem, prior: PiecewiseGaussian, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """Seeds (N, D) beside the prior's peaks, and the mode (N,) whose Gaussian each is climbed under."""
+        if not len(prior.means):
+            return prior.means, np.zeros(0, int)
+        seeds, owners = prior.sample(self.samples, rng)
+        if problem.confuse:
+            confused = problem.confuse(prior.means[:1])[:, 0]
+            seeds, owners = np.concatenate([seeds, confused]), np.append(owners, np.zeros(len(confused), int))
+        return seeds, owners
 
     def _survivors(self, problem: Problem, peaks: Peaks, log_heights: Floats) -> Ints:
         """The highest distinct peaks, in order."""
+        if len(log_heights) == 1:
+            return np.zeros(1, int)
         steps = problem.body.difference(peaks.states[None], peaks.states[:, None])
         covers = 0.5 * ((steps @ peaks.hessians) * steps).sum(-1) < self.same_within
         kept: list[int] = []

@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..body.model import BodyModel
 
 
@@ -32,14 +31,16 @@ class PiecewiseGaussian:
         pieces: Floats = self.log_heights[:, None] - 0.5 * ((steps @ self.information) * steps).sum(-1)
         return pieces
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        """States (count, D). Pick a mode by its mass, draw from it, and keep the draw where that mode is on top."""
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """States (count, D) and their modes. Pick a mode by its mass, draw, and keep it where that mode is on top."""
         roots = np.linalg.cholesky(self.covariances)
-        shares = softmax(self.log_heights + np.log(roots.diagonal(axis1=1, axis2=2)).sum(1))
-        kept = self.means[:0]
+        log_masses = self.log_heights + np.log(roots.diagonal(axis1=1, axis2=2)).sum(1)
+        shares = np.exp(log_masses - np.logaddexp.reduce(log_masses))
+        kept, owners = self.means[:0], np.zeros(0, int)
         while len(kept) < count:
             modes = rng.choice(len(shares), count, p=shares)
             steps = (roots[modes] @ rng.normal(size=(count, self.body.dof, 1)))[..., 0]
             draws = self.body.step(self.means[modes], steps)
-            kept = np.concatenate([kept, draws[self.log_pieces(draws).argmax(0) == modes]])
-        return kept[:count]
+            on_top = self.log_pieces(draws).argmax(0) == modes
+            kept, owners = np.concatenate([kept, draws[on_top]]), np.append(owners, modes[on_top])
+        return kept[:count], owners[:count]

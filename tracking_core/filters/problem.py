@@ -1,15 +1,17 @@
 """What every filter is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..body.model import BodyModel
 from ..evidence.interface import Derivatives, Evidence, Shared
-from .kalman import Dynamics
+from ..solvers.gauss_newton import Peaks, climb
+from .gaussians import Dynamics
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Problem:
     # States (N, D) that a frame suggests by itself. They start the track, so the first frame needs at least one.
     propose: Callable[[int], Floats]
     shared: Shared = field(default_factory=dict)
+    # For states (N, D), others (V, N, D) that the evidence is apt to confuse with them. They are further seeds.
+    confuse: Callable[[Floats], Floats] | None = None
+    # Sets of coordinates that can be searched one after another, such as the trunk and then each limb.
+    parts: Sequence[Ints] = ()
+    longest_step: float = np.inf  # in any one coordinate: as far as a linearisation holds
 
     def cost(self, states: Floats, frame: int) -> Floats:
         """The negative log likelihoods (N,) of states (N, D)."""
@@ -39,6 +46,11 @@ class Problem:
         gradients = (values[:, None] @ jacobians)[:, 0]
         return np.sum([part.cost for part in parts], 0), gradients, jacobians.swapaxes(1, 2) @ jacobians
 
+    def climb(self, frame: int, seeds: Floats, means: Floats, information: Floats, iterations: int) -> Peaks:
+        """The posterior's peaks from seeds (N, D), each under its prior: `means` (N, D), `information` (N, D, D)."""
+        linearise = partial(self.linearise, frame=frame)
+        return climb(self.body, linearise, seeds, means, information, iterations, self.longest_step)
+
 
 @dataclass(frozen=True)
 class Modes:
@@ -47,6 +59,12 @@ class Modes:
     states: Floats  # (M, D)
     log_heights: Floats  # (M,): 0 for the first
     parents: Ints  # (M,): the mode of the frame before that each came from
+
+
+class Tracker(Protocol):
+    def track(self, problem: Problem) -> Iterator[Modes]:
+        """The belief after each frame in turn. Stop iterating to cancel."""
+        ...
 
 
 def best_path(history: Sequence[Modes]) -> Floats:

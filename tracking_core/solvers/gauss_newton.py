@@ -10,7 +10,6 @@ from ..arrays import Floats
 from ..body.model import BodyModel
 
 _SETTLED = 1.0  # The log density promises less than this from a further step.
-_LONGEST_STEP = 0.7  # metres or radians, in any one coordinate: a linearisation holds no further
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ def climb(
     means: Floats,
     information: Floats,
     iterations: int,
-    longest_step: float = _LONGEST_STEP,
+    longest_step: float,
 ) -> Peaks:
     """Gauss-Newton from `seeds` (N, D), each under its own Gaussian prior: `means` (N, D), `information` (N, D, D).
 
@@ -42,7 +41,7 @@ def climb(
         gradient = gradient + pull
         hessians[active] = hessian + information[active]
         step = -np.linalg.solve(hessians[active], gradient[..., None])[..., 0]
-        share = longest_step / np.maximum(np.abs(step).max(1), longest_step)
+        share = 1 / np.maximum(np.abs(step).max(1) / longest_step, 1)
         gain = -(gradient * step).sum(1) * share * (1 - share / 2)
         states[active] = body.step(states[active], share[:, None] * step)
         costs[active] = cost + 0.5 * (offset * pull).sum(1) - gain

@@ -1,0 +1,64 @@
+"""The template bank's file, and its contact sheet."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.body.anatomy import BONES
+from ...tracking_core.body.skeleton import DOF
+from ...tracking_core.errors import InputError
+from ...tracking_core.templates.bank import TemplateBank
+from .files import replacing
+from .records import read_record, write_record
+
+SUFFIX = ".limberbank"
+VERSION = 1
+_KIND = "Limber template bank"
+_ASSETS = Path(__file__).parents[2] / "assets"
+POSES, DEFAULT_BANK = _ASSETS / "template_poses.npy", _ASSETS / f"default{SUFFIX}"
+_SHEET_COLUMNS, _SHEET_ROWS = 16, 4
+
+
+def template_poses() -> Floats:
+    """States (K, dof) of the default skeleton that span everyday motion, the commonest first. All face -Y."""
+    poses: Floats = np.load(POSES).astype(float)
+    return poses
+
+
+def write_bank(path: str | Path, bank: TemplateBank) -> None:
+    write_record(Path(path), _KIND, VERSION, bank, compress=True)
+
+
+def read_bank(path: str | Path) -> TemplateBank:
+    bank = read_record(Path(path), _KIND, VERSION, TemplateBank)
+    pictures = (len(bank.states), *bank.camera.size[::-1])
+    shapes = (
+        (bank.states.shape[1:], (DOF,)),
+        (bank.joints.shape, (pictures[0], len(BONES), 3)),
+        (bank.camera.rotations.shape, (pictures[0], 3, 3)),
+        (bank.colours.shape, (*pictures, 3)),
+        (bank.parts.shape, pictures),
+        (bank.depths.shape, pictures),
+    )
+    if any(found != expected for found, expected in shapes) or bank.parts.max(initial=0) > len(BONES):
+        raise InputError(f"{path}: not a {_KIND} file, or damaged")
+    if not bank.parts.any():
+        raise InputError(f"{path}: its templates are empty; render them again from a character with a mesh")
+    return bank
+
+
+def write_contact_sheet(path: str | Path, bank: TemplateBank) -> None:
+    """A PNG of templates from all through the bank: each one's colour above its parts, which depth shades."""
+    chosen = np.linspace(0, len(bank.states) - 1, _SHEET_COLUMNS * _SHEET_ROWS).round().astype(int)
+    parts, depths = bank.parts[chosen], bank.depths[chosen].astype(float)
+    covered = parts[..., None] > 0
+    middles = depths.sum((1, 2), keepdims=True) / np.maximum((parts > 0).sum((1, 2), keepdims=True), 1)
+    shades = np.clip(0.75 - 4 * (depths / np.maximum(middles, 1e-6) - 1), 0.3, 1)
+    hues = 128 + 127 * np.cos(2.4 * parts[..., None] + np.arange(3) * math.tau / 3)
+    tiles = np.where(covered, np.stack([bank.colours[chosen], hues * shades[..., None]]), 48).astype(np.uint8)
+    rows = tiles.reshape(2, _SHEET_ROWS, _SHEET_COLUMNS, *tiles.shape[2:]).transpose(1, 0, 3, 2, 4, 5)
+    with replacing(Path(path)) as partial:
+        Image.fromarray(rows.reshape(2 * _SHEET_ROWS * parts.shape[1], -1, 3)).save(partial, "PNG")

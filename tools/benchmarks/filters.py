@@ -1,0 +1,102 @@
+"""The filters side by side, on the same detections. Times are the solver's alone, in CPU milliseconds a frame."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from limber.addon.capture.cache import default_folder
+from limber.addon.capture.calibration import cameras_for
+from limber.addon.capture.detection import subject_keypoints
+from limber.addon.capture.footage import probe
+from limber.addon.capture.pipeline import load_lifter
+from limber.tracking_core.body.anatomy import BONE_NAMES
+from limber.tracking_core.cameras.camera import Camera
+from limber.tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints
+from limber.tracking_core.passes.solve import SolveSettings, solve
+
+from .common import Bench, Figures, mean
+from .runs import SETS
+
+TRACKERS = {
+    "Kalman": ("kalman", 1),
+    "particle": ("particle", 10),
+    "MHT, 1 mode": ("mht", 1),
+    "MHT, 10 modes": ("mht", 10),
+}
+_LEGS = np.array([name.endswith(("Knee", "Ankle", "Heel", "Toe")) for name in KEYPOINT_NAMES])
+_LEFT_LEG, _RIGHT_LEG = [4, 5], [10, 11]  # the knee and ankle among the scorer's joints
+_SWAP_FRAMES = 15
+
+
+def tracker_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
+    rows = {}
+    for label, (tracker, modes) in TRACKERS.items():
+        for stage, refine in (("alone", False), ("refined", True)):
+            settings, takes = SolveSettings(tracker=tracker, modes=modes, refine=refine), SETS["one-camera"].takes
+            rows[f"{label}, {stage}"] = mean(
+                [_solved(bench, take, detected(bench, take), settings)[0] for take in takes]
+            )
+    return rows
+
+
+def leg_swap_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
+    """The keypoints' legs are swapped for half a second whenever the ankles pass one another in the picture.
+
+    `wrong_pct` is the share of frames, of those where the legs are apart, in which each is nearer the other's place.
+    """
+    rows = {}
+    for take in ("dance", "walk"):
+        truth, clean = true_pixels(bench, take), detected(bench, take)
+        swapped = np.zeros(len(truth), bool)
+        for frame in 1 + np.flatnonzero(np.diff(np.sign(truth[:, _LEFT_LEG[1], 0] - truth[:, _RIGHT_LEG[1], 0]))):
+            swapped[frame : frame + _SWAP_FRAMES] |= not swapped[frame - 1]
+        own = np.arange(len(KEYPOINT_NAMES))
+        order = np.arange(len(truth))[:, None], np.where(swapped[:, None] & _LEGS, MIRRORED_KEYPOINTS, own)
+        assert clean.relative is not None
+        spoilt = Keypoints(clean.times, clean.pixels[order], clean.confidence[order], clean.relative[order])
+        runs = {"clean, 10 modes": (clean, 10), "swapped, 1 mode": (spoilt, 1), "swapped, 10 modes": (spoilt, 10)}
+        for label, (keypoints, modes) in runs.items():
+            row = {"swapped_pct": 100 * float(swapped.mean()) * (keypoints is spoilt)}
+            for stage, refine in (("alone", False), ("refined", True)):
+                figures, pixels = _solved(bench, take, keypoints, SolveSettings(modes=modes, refine=refine))
+                row |= {f"wrong_pct {stage}": _wrong_legs(pixels, truth), f"pose_mm {stage}": figures["pose_mm"]}
+            rows[f"{take}, {label}"] = row
+    return rows
+
+
+def detected(bench: Bench, take: str) -> Keypoints:
+    return subject_keypoints(bench.takes / take / "cam1.mp4", default_folder())
+
+
+def true_camera(bench: Bench, take: str) -> Camera:
+    return cameras_for(bench.takes / take / "calibration.toml", [probe(bench.takes / take / "cam1.mp4")])[0]
+
+
+def true_pixels(bench: Bench, take: str) -> np.ndarray:
+    """The scorer's joints (T, J, 2) in the first camera."""
+    joints = bench.scorer.read_truth(bench.takes / take)
+    return true_camera(bench, take).project(joints, np.arange(len(joints)))
+
+
+def _solved(bench: Bench, take: str, keypoints: Keypoints, settings: SolveSettings) -> tuple[Figures, np.ndarray]:
+    """Figures, and the joints (T, J, 2) in the picture."""
+    camera, lifter, start = Camera.usual(true_camera(bench, take).size), load_lifter(), time.process_time()
+    solution = solve(keypoints.times, [camera], [keypoints], lifter, replace(settings, height=bench.heights(take)[0]))
+    cost = 1000 * (time.process_time() - start) / len(keypoints.times)
+    posed = solution.performance.skeleton.pose(solution.performance.states)
+    joints = posed.positions[:, [BONE_NAMES.index(name) for name in bench.scorer.JOINTS]]
+    figures = bench.score(take, keypoints.times, joints)
+    kept = {name: figures[name] for name in ("pose_mm", "pa_mm", "world_mm", "shake", "slide_cm_s", "lost_pct")}
+    return kept | {"ms_a_frame": cost}, solution.cameras[0].project(joints, np.arange(len(joints)))
+
+
+def _wrong_legs(pixels: np.ndarray, truth: np.ndarray) -> float:
+    def apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(first - second, axis=-1).mean(1)
+
+    legs, size = _LEFT_LEG + _RIGHT_LEG, np.ptp(truth[..., 1], axis=1).max()
+    distinct = apart(truth[:, _LEFT_LEG], truth[:, _RIGHT_LEG]) > 0.05 * size
+    wrong = apart(pixels[:, legs], truth[:, _RIGHT_LEG + _LEFT_LEG]) < apart(pixels[:, legs], truth[:, legs])
+    return 100 * float(wrong[distinct].mean())

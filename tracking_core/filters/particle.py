@@ -1,0 +1,141 @@
+"""The particle filter: CONDENSATION (Isard and Blake, 1998), with partitioned sampling (MacCormick and Isard, 2000)
+and annealing (Deutscher, Blake and Reid, 2000) to make it hold a whole body."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .problem import Modes, Problem
+
+
+@dataclass(frozen=True)
+class Particles:
+    """N weighted guesses. A particle's state is its prediction moved by its jolt."""
+
+    predictions: Floats  # (N, D)
+    velocities: Floats  # (N, D), without the jolt
+    jolts: Floats  # (N, D): the random acceleration drawn this frame
+    costs: Floats  # (N,): what the weights have been charged for so far this frame
+    log_weights: Floats  # (N,)
+    ancestors: Ints  # (N,): each one's mode in the frame before
+
+    @property
+    def weights(self) -> Floats:
+        """(N,), summing to one."""
+        weights: Floats = np.exp(self.log_weights - self.log_weights.max())
+        return weights / weights.sum()
+
+    def resampled(self, rng: np.random.Generator) -> "Particles":
+        rows = systematic_resample(self.weights, rng)
+        return replace(Particles(*(field[rows] for field in vars(self).values())), log_weights=np.zeros(len(rows)))
+
+
+def systematic_resample(weights: Floats, rng: np.random.Generator) -> Ints:
+    """N rows, each drawn N times its weight (N,) to within one."""
+    return np.searchsorted(np.cumsum(weights)[:-1], (rng.random() + np.arange(len(weights))) / len(weights))
+
+
+def effective_share(log_weights: Floats) -> Floats:
+    """The effective sample size over N, of log weights (..., N)."""
+    weights = np.exp(log_weights - log_weights.max(-1, keepdims=True))
+    share: Floats = weights.sum(-1) ** 2 / (weights**2).sum(-1) / weights.shape[-1]
+    return share
+
+
+@dataclass(frozen=True)
+class ParticleFilter:
+    """Jolts are drawn for one of the problem's parts at a time, with resampling between, so that effort adds up over
+    the parts and does not multiply. With one layer, the particles sample the posterior.
+
+    With more, they seek its peaks: each layer jolts them less than the last, and tempers their weights so that a fixed
+    share survives. Some particles also try the frame's proposal for a part, which is how a lost limb is found again.
+    """
+
+    count: int = 1000
+    layers: int = 1
+    modes: int = 10  # the most clusters to report
+    resample_below: float = 0.5  # the effective share of particles
+    survival: float = 0.15  # the effective share after each step of annealing
+    cooling: float = 0.55  # of the jolts, from one layer to the next
+    guided: float = 0.15  # the share of particles that move towards a proposal, in annealing
+    cluster_radius: float = 0.5  # RMS, in the dynamics' starting spreads
+    seed: int = 0
+
+    def track(self, problem: Problem) -> Iterator[Modes]:
+        body, dynamics, rng = problem.body, problem.dynamics, np.random.default_rng(self.seed)
+        starts, zeros = problem.propose(0), np.zeros(self.count)
+        states, ancestors = starts[np.arange(self.count) % len(starts)], np.zeros(self.count, int)
+        velocities, log_weights = np.zeros_like(states), zeros
+        for frame in range(problem.frames):
+            velocities = dynamics.keep * velocities
+            particles = Particles(body.step(states, velocities), velocities, 0 * states, zeros, log_weights, ancestors)
+            update = self._sampled if self.layers == 1 else self._annealed
+            particles = update(
+                problem, frame, particles, dynamics.acceleration if frame else dynamics.start_spread, rng
+            )
+            states, log_weights = body.step(particles.predictions, particles.jolts), particles.log_weights
+            if self.layers > 1:
+                # An annealed jolt is partly the search's own error, which must not be taken for speed.
+                velocities = particles.velocities + 0.4 * np.clip(
+                    particles.jolts, *np.outer((-3, 3), dynamics.acceleration)
+                ) * (frame > 0)
+            elif frame:
+                velocities = particles.velocities + particles.jolts
+            else:
+                velocities = dynamics.start_speed * rng.normal(size=states.shape)
+            modes, ancestors = self._clusters(problem, states, particles)
+            yield modes
+
+    def _sampled(
+        self, problem: Problem, frame: int, particles: Particles, spreads: Floats, rng: np.random.Generator
+    ) -> Particles:
+        for part in problem.parts or [np.arange(len(spreads))]:
+            if effective_share(particles.log_weights) < self.resample_below:
+                particles = particles.resampled(rng)
+            jolts = particles.jolts.copy()
+            jolts[:, part] = spreads[part] * rng.normal(size=(self.count, len(part)))
+            # The last part's cost is handed back, so that the product over the parts is the likelihood.
+            costs = problem.cost(problem.body.step(particles.predictions, jolts), frame)
+            log_weights = particles.log_weights + particles.costs - costs
+            particles = replace(particles, jolts=jolts, costs=costs, log_weights=log_weights)
+        return particles
+
+    def _annealed(
+        self, problem: Problem, frame: int, particles: Particles, spreads: Floats, rng: np.random.Generator
+    ) -> Particles:
+        body, proposals, powers = problem.body, problem.propose(frame), 0.7 ** np.arange(30)
+        guided = round(self.guided * self.count) if len(proposals) else 0
+        for layer in range(self.layers):
+            for part in problem.parts or [np.arange(len(spreads))]:
+                particles = particles.resampled(rng)
+                jolts, reach = particles.jolts.copy(), problem.dynamics.acceleration[part] * self.cooling**layer
+                jolts[:, part] += reach * rng.normal(size=(self.count, len(part)))
+                if guided:
+                    rows = rng.choice(self.count, guided, replace=False)
+                    wanted = body.difference(proposals[rows % len(proposals)], particles.predictions[rows])
+                    shares = np.minimum(rng.uniform(0, 1.5, (guided, 1)), 1)
+                    jolts[rows[:, None], part] += shares * (wanted - jolts[rows])[:, part]
+                # The dynamics' cost has heavy tails here, or no proposal could ever win.
+                costs = problem.cost(body.step(particles.predictions, jolts), frame)
+                costs = costs + np.log1p((jolts / spreads) ** 2 / 2).sum(1)
+                power = powers[(effective_share(-powers[:, None] * costs) >= self.survival).argmax()]
+                particles = replace(particles, jolts=jolts, costs=costs, log_weights=-power * costs)
+        return particles
+
+    def _clusters(self, problem: Problem, states: Floats, particles: Particles) -> tuple[Modes, Ints]:
+        """The weighted means of clusters grown about the heaviest particles, and each particle's cluster (N,)."""
+        body, weights = problem.body, particles.weights
+        centres, steps, distances = [], [], np.full((1, self.count), np.inf)
+        while len(centres) < self.modes and weights[outside := distances.min(0) > self.cluster_radius].sum() > 0.02:
+            centres.append(states[np.where(outside, weights, -1).argmax()])
+            steps.append(body.difference(states, centres[-1][None]))
+            distances = np.vstack([distances, np.sqrt(((steps[-1] / problem.dynamics.start_spread) ** 2).mean(1))])
+        labels = distances[1:].argmin(0)
+        shares = (labels == np.arange(len(centres))[:, None]) * weights
+        masses = shares.sum(1)
+        means = body.step(np.array(centres), np.einsum("mn,mnd->md", shares, np.array(steps)) / masses[:, None])
+        parents = np.array([np.bincount(particles.ancestors, share).argmax() for share in shares])
+        order = np.argsort(-masses)
+        return Modes(means[order], np.log(masses[order] / masses.max()), parents[order]), np.argsort(order)[labels]
