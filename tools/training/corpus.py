@@ -44,6 +44,16 @@ def _flattened(foot: Floats, ankle: Floats, ball: Floats) -> Floats:
     return foot @ swing(np.array([0, 0, 1.0]), up) if up[2] > np.cos(np.radians(25)) else foot
 
 
+def reach(skeleton: Skeleton, states: Floats, markers: list[int], targets: Floats) -> None:
+    """Turn the joints of states (T, dof) one damped step, to bring `markers` nearer to `targets` (T, markers, 3)."""
+    posed = skeleton.pose(states)
+    jacobian = posed.marker_jacobians[:, markers, :, JOINTS.start : DOF].reshape(len(states), 3 * len(markers), -1)
+    miss = (targets - posed.markers[:, markers]).reshape(len(states), -1, 1)
+    damping = (0.026 * skeleton.height) ** 2 * np.eye(miss.shape[1])
+    turns = jacobian.swapaxes(1, 2) @ np.linalg.solve(jacobian @ jacobian.swapaxes(1, 2) + damping, miss)
+    states[:, JOINTS] = np.clip(states[:, JOINTS] + turns[..., 0], *LIMITS)
+
+
 def retarget(clip: dict[str, np.ndarray]) -> Floats:
     """States (T, dof) of the default skeleton, with the floor at Z = 0."""
     turns, places, rests = _source_pose(clip)
@@ -69,12 +79,7 @@ def retarget(clip: dict[str, np.ndarray]) -> Floats:
 
     ankles = ratio * np.stack([places[name] for name in both_sides("Foot")], 1)
     for _ in range(2):  # Planted feet stay planted on our proportions.
-        posed = _SKELETON.pose(states)
-        jacobian = posed.marker_jacobians[:, _ANKLES, :, JOINTS.start : DOF].reshape(len(states), 6, -1)
-        miss = (ankles - posed.markers[:, _ANKLES]).reshape(-1, 6, 1)
-        pull = np.linalg.solve(jacobian @ jacobian.swapaxes(1, 2) + 0.002 * np.eye(6), miss)
-        states[:, JOINTS] += (jacobian.swapaxes(1, 2) @ pull)[..., 0]
-    states[:, JOINTS] = np.clip(states[:, JOINTS], *LIMITS)
+        reach(_SKELETON, states, _ANKLES, ankles)
 
     lowest = _SKELETON.pose(states).markers[:, _BALLS, 2].min(1)
     low = lowest[lowest < np.quantile(lowest, 0.05) + 0.04]

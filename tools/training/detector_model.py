@@ -66,7 +66,7 @@ class _Upright:
 
 
 class DetectorModel:
-    def __init__(self, shots: list[Shot], steps: int = 5000) -> None:
+    def __init__(self, shots: list[Shot], steps: int = 14000) -> None:
         shots = [shot for shot in shots if shot.clear and shot.keypoints.found.all()]
         views = [_Upright.of(shot.markers, shot.camera) for shot in shots]
         inputs = torch.tensor(np.array([view.inputs for view in views]))
@@ -87,7 +87,7 @@ class DetectorModel:
         with torch.no_grad():
             means, log_spreads = (part.numpy() for part in self._predict(torch.from_numpy(view.inputs)))
         strays = self._strays[rng.integers(len(self._strays)), :: rng.choice([-1, 1])]
-        strays = strays * np.exp(rng.normal(-0.1, 0.25)) * np.append(np.full(5, rng.choice([-1, 1])), 1)
+        strays = strays * np.exp(rng.normal(-0.15, 0.25)) * np.append(np.full(5, rng.choice([-1, 1])), 1)
         return replace(shot, keypoints=view.decode(means + np.exp(log_spreads) * strays, shot.camera))
 
     def _predict(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -97,19 +97,22 @@ def spoilt(shot: Shot, rng: np.random.Generator) -> Keypoints:
     return sparse.at(seen.times) if sparse.found.any() else seen
 
 
-def _guessed(camera: Camera, rng: np.random.Generator) -> Camera:
-    """The camera as a first pass might take it to be."""
+def _guessed(camera: Camera, level: bool, rng: np.random.Generator) -> Camera:
+    """The camera as a pass might take it to be."""
     rotations = camera.rotations
-    if rng.random() < 0.5:  # assumed level and still
+    if level:
+        return replace(camera, rotations=to_matrix(rng.normal(0, [0.03, 0, 0.015])) @ rotations)
+    if rng.random() < 0.7:  # assumed level and still
         rotations = np.repeat(Camera.usual(camera.size).rotations, len(rotations) if rng.random() < 0.7 else 1, 0)
-    roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.05 else rng.normal(0, 0.04)
+    roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.15 else rng.normal(0, 0.04)
     rotations = to_matrix(np.array([0, 0, roll])) @ rotations
     return replace(camera, rotations=rotations, positions=camera.positions[: len(rotations)])
 
 
 def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[str, Floats]:
     """Features, and targets named as the lifter's outputs are."""
-    features, gaze = describe(keypoints, _guessed(shot.camera, rng))
+    level = rng.random() < 0.6
+    features, gaze = describe(keypoints, _guessed(shot.camera, level, rng), level)
     features[:, -4] *= np.exp(rng.normal(0, 0.2))  # An unknown lens leaves the distance in doubt.
     frames = np.arange(FRAMES)
     to_gaze = (gaze.axes @ shot.camera.pose_at(frames)[0]).swapaxes(1, 2)

@@ -20,7 +20,7 @@ from ...tracking_core.body.anatomy import (
 )
 from ...tracking_core.body.skeleton import JOINTS, POSITION, ROTATION, Skeleton
 from ...tracking_core.rotations import compose, to_matrix
-from .corpus import HELD_OUT, RATE
+from .corpus import HELD_OUT, RATE, reach
 
 FRAMES = 72
 
@@ -36,6 +36,7 @@ _MIRROR_ORDER = np.array([*range(6), *_columns(*map(other_side, ANGLE_NAMES))])
 _MIRROR_SIGNS = np.ones(len(_MIRROR_ORDER))
 _MIRROR_SIGNS[[0, 4, 5, *_columns("SpineLean", "SpineTwist", "HeadLean", "HeadTurn")]] = -1
 _SOLES = marker_indices(*both_sides("Heel", "Ball"))
+_FEET = marker_indices(*both_sides("Ankle", "Ball"))
 _SHAPE_SPREAD = np.array([0.035, 0.1, 0.07, 0.055, 0.05, 0.08, 0.03, 0.03, 0.06])
 
 
@@ -68,7 +69,11 @@ class Motions:
         skeleton = Skeleton(1.0, shape)
         states = self._excerpt(rng)
         states[:, POSITION] *= skeleton.rest_heads[0, 2] / Skeleton().rest_heads[0, 2]
-        if rng.random() < 0.3:
+        if rng.random() < 0.25:
+            return Motion(skeleton, states, obeys_gravity=True)
+        if rng.random() < 0.4:
+            _vary_stance(skeleton, states, rng)
+        if rng.random() < 0.35:
             upper = _columns(*both_sides(*_ARM)) + _HEAD
             states[:, upper] = self._excerpt(rng)[:, upper]
         _vary_upper_body(states, rng)
@@ -84,7 +89,7 @@ class Motions:
         """A stretch of a clip at another speed, perhaps mirrored or backwards."""
         index, middle = self._places[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
         clip = self._clips[index]
-        pace = np.exp(rng.normal(0, 0.2) + 0.1 * _wander(rng, 1, 12)[:, 0]) * (0.3 if rng.random() < 0.06 else 1)
+        pace = np.exp(rng.normal(0.04, 0.22) + 0.1 * _wander(rng, 1, 12)[:, 0]) * (0.3 if rng.random() < 0.06 else 1)
         places = np.cumsum(pace) - pace[0]
         places *= min(1, (len(clip) - 1) / places[-1])
         places += np.clip(middle - places[-1] / 2, 0, len(clip) - 1 - places[-1])
@@ -110,7 +115,7 @@ def _vary_upper_body(states: Floats, rng: np.random.Generator) -> None:
     add(_SPINE, [8, 6, 5, 7], rng.exponential(0.8))
     add(_HEAD, [8, 10, 5, 12], rng.exponential(0.9))
     # CMU's performers seldom reach up. Hand the arms to smooth curves through their whole range.
-    free = _wander(rng, 2 * len(_ARM), rng.uniform(3, 14)).reshape(FRAMES, 2, -1)
+    free = _wander(rng, 2 * len(_ARM), np.exp(rng.uniform(0.8, 2.7))).reshape(FRAMES, 2, -1)
     if rng.random() < 0.4:
         free[:, 1] = free[:, 0]
     share, gain = expit(2 * _wander(rng, 1, 14)) * (rng.random() < 0.25), rng.exponential(0.7)
@@ -122,6 +127,18 @@ def _vary_upper_body(states: Floats, rng: np.random.Generator) -> None:
         states[:, arm] += share * (target - states[:, arm])
         add(arm, [5, 6, 7, 9, 12, 14, 25], min(gain, 2))
         add(_columns(side + "WristBend", side + "WristSide"), [22, 10], rng.uniform(0, 1.2))
+
+
+def _vary_stance(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -> None:
+    """Crouch, lean, and set the feet apart or one before the other, by inverse kinematics."""
+    posed = skeleton.pose(states)
+    left = posed.rotations[:, 0, :, 0].mean(0) * [1, 1, 0]  # short if the performer turns, so the legs never cross
+    apart = left * rng.uniform(-0.01, 0.07) + np.cross(left, [0, 0, 1]) * rng.normal(0, 0.06)
+    targets = posed.markers[:, _FEET] + np.repeat([apart, -apart], len(_FEET) // 2, 0)
+    states[:, 2] -= rng.exponential(0.02) + 1.2 * apart @ apart
+    states[:, ROTATION] = compose(left * rng.normal(0.05, 0.12) + [0, 0, rng.normal(0, 0.15)], states[:, ROTATION])
+    for _ in range(3):
+        reach(skeleton, states, _FEET, targets)
 
 
 def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -> None:

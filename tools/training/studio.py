@@ -56,7 +56,7 @@ class Figure:
         weights = np.zeros((len(points), len(BONES)))
         np.add.at(weights, (np.arange(len(points))[:, None], owner[avatar.joints]), avatar.weights)
 
-        _, leader, cell = np.unique(np.round(points / 0.009), axis=0, return_index=True, return_inverse=True)
+        _, leader, cell = np.unique(np.floor(points / 0.009), axis=0, return_index=True, return_inverse=True)
         middles = np.stack([np.bincount(cell, axis) for axis in points.T], 1) / np.bincount(cell)[:, None]
         keys = np.column_stack([cell, np.round(avatar.uv * 24)])
         _, kept, vertex = np.unique(keys, axis=0, return_index=True, return_inverse=True)

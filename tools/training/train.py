@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.optim import swa_utils
 
 from ...tracking_core.body.anatomy import MARKER_NAMES, both_sides, marker_indices
 from ...tracking_core.body.skeleton import DEFAULT_HEIGHT
@@ -22,7 +23,7 @@ Batch = dict[str, torch.Tensor]
 
 _WIDTH, _MIXED = 256, 384
 _BATCH, _FRESH_PER_STEP, _POOL = 24, 7, 4000  # shots
-_RECORDED_SHARE = 0.25
+_RECORDED_SHARE = 0.15
 _MAIN = marker_indices(*both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle"))
 _IMPORTANCE = torch.tensor([1.6 if k in _MAIN else 0.64 for k in range(len(MARKER_NAMES))])
 
@@ -112,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "shots", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=26000)
     arguments = parser.parse_args()
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
@@ -138,6 +139,7 @@ def main() -> None:
         torch.optim.AdamW(outer, 1e-3, (0.9, 0.98), weight_decay=0, fused=True),
     ]
     compiled_loss = torch.compile(lambda batch: loss(network(batch["features"]), batch))
+    averaged = swa_utils.AveragedModel(network, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(0.98))
     pool, start = [fresh() for _ in range(300)], time.process_time()
     for step in range(1, arguments.steps + 1):
         pool = [*pool[-_POOL:], *(fresh() for _ in range(_FRESH_PER_STEP))]
@@ -149,9 +151,11 @@ def main() -> None:
             rate = min(step / 100, 1, (1.005 - step / arguments.steps) / 0.7)
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate
             optimiser.step()
-        if step % 250 == 0 or step == arguments.steps:
-            print(f"{step} steps, {time.process_time() - start:.0f} s: {report(network, checks)}", flush=True)
-            network.export(arguments.out)
+        if step % 5 == 0:
+            averaged.update_parameters(network)
+        if step % 1000 == 0 or step == arguments.steps:
+            print(f"{step} steps, {time.process_time() - start:.0f} s: {report(averaged.module, checks)}", flush=True)
+            averaged.module.export(arguments.out)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ _SOLID_BONES = np.array([BONE_NAMES.index(name) for name in _SOLIDS])
 _CENTRES, _RADII = np.array(list(_SOLIDS.values())).swapaxes(0, 1)
 _ENDS = marker_indices(*both_sides("Elbow", "Wrist"))
 _ALONG = np.kron(np.eye(2), [[1, 0], [0.5, 0.5], [0, 1]])  # each forearm's ends and middle
-_FOREARMS = np.repeat([BONE_NAMES.index(name) for name in both_sides("ForeArm")], 3)
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,6 @@ class SolidTrunk:
         if derivatives and values.any():
             outward = ((inside / _RADII[:, None] / distances[..., None]) @ rotations.swapaxes(-1, -2))[deepest]
             outward *= (values < 0)[..., None] / (height * self.spread)
-            by_frames = [
-                posed.jacobian(_FOREARMS, points, outward) - posed.jacobian(_SOLID_BONES[solids], points, outward)
-            ]
+            by_arm = np.einsum("npa,pe,neak->npk", outward, _ALONG, posed.marker_jacobians[:, _ENDS], optimize=True)
+            by_frames = [by_arm - posed.jacobian(_SOLID_BONES[solids], points, outward)]
         return body_residuals(posed, 0.5 * (values * values).sum(1), values, by_frames)

@@ -23,7 +23,7 @@ _SPANS = [("Shoulder", "Hip", 0.27), ("Hip", "Knee", 0.21), ("Knee", "Ankle", 0.
 _SPAN_ENDS = np.array([keypoint_indices(side + a, side + b) for side in SIDES for a, b, _ in _SPANS])
 _SPAN_LENGTHS = np.array([length for _ in SIDES for _, _, length in _SPANS])
 
-FEATURES = 6 * len(KEYPOINT_NAMES) + 2 * len(_WATCHED) + 7
+FEATURES = 6 * len(KEYPOINT_NAMES) + 2 * len(_WATCHED) + 9
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ def in_picture(keypoints: Keypoints, camera: Camera) -> Floats:
     return confidence
 
 
-def describe(keypoints: Keypoints, camera: Camera) -> tuple[Floats, Gaze]:
+def describe(keypoints: Keypoints, camera: Camera, level: bool) -> tuple[Floats, Gaze]:
     """Features (T, FEATURES) of keypoints on the take's frames, and the gaze that they are seen with.
 
-    The camera needs to be only roughly right: its roll matters, its pitch and lens hardly do.
+    `level` says that the camera's pitch is known to a few degrees. Otherwise only its roll needs to be roughly right.
     """
     rotations = camera.pose_at(np.arange(len(keypoints.times)))[0]
     rays = unit(camera.rays(keypoints.pixels)) @ rotations
@@ -101,6 +101,8 @@ def describe(keypoints: Keypoints, camera: Camera) -> tuple[Floats, Gaze]:
         (0.3 + confidence) * seen[..., 0],
         np.arcsinh(3 * steps) / 2,
         np.arcsinh(np.diff(np.log(scale), axis=0, prepend=np.log(scale[:1])) * RATE * 4),
+        4 * aim[:, 2] * level,
+        np.full_like(scale, level),
         scale,
         found,
         found * (keypoints.relative is not None),

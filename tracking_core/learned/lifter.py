@@ -77,9 +77,9 @@ class Lifter:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._weights = {name: np.asarray(values, np.float32) for name, values in weights.items()}
 
-    def __call__(self, keypoints: Keypoints, camera: Camera) -> Lifted:
-        """Lift keypoints that are on the take's frames."""
-        features, gaze = describe(keypoints, camera)
+    def __call__(self, keypoints: Keypoints, camera: Camera, level: bool = False) -> Lifted:
+        """Lift keypoints that are on the take's frames. If the camera is known to be `level`, `up` only echoes it."""
+        features, gaze = describe(keypoints, camera, level)
         parts = np.split(self.run(features).astype(float), OUTPUT_ENDS[:-1], axis=1)
         out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
         spreads, motion_spreads = np.exp(out["log_spreads"]), np.exp(out["log_motion_spreads"])
