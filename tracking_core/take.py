@@ -1,12 +1,13 @@
 """The result of tracking: who did what, and the cameras that saw it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation, RotationSpline
 
 from .arrays import Bools, Floats
+from .body.metaballs import Physique
 from .body.skeleton import ROTATION, Skeleton
 from .cameras.camera import Camera
 from .observations import Keypoints
@@ -41,6 +42,7 @@ class Performance:
     confidence: Floats  # (T, anatomy.LIMBS), 0 to 1
     hypotheses: Hypotheses
     keypoints: tuple[Keypoints | None, ...]  # for each view
+    physique: Physique = field(default_factory=Physique)  # the usual one, unless outlines or depth were fitted
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Rendered templates of a body, and what is learned from them."""
