@@ -1,17 +1,24 @@
-"""Rotation vectors and matrices with any leading shape, and the derivatives that scipy lacks."""
+"""Rotation vectors and matrices with any leading shape, and the derivatives that scipy lacks.
+
+`to_matrix` and `compose` are written out: on a filter's few rows, scipy's overhead took half of the time.
+"""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .arrays import Floats
 
+_IDENTITY = np.eye(3)
 _GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3)).swapaxes(1, 2).reshape(3, 9)
 
 
 def to_matrix(vectors: Floats) -> Floats:
     """Matrices (..., 3, 3) of rotation vectors (..., 3)."""
-    matrices: Floats = Rotation.from_rotvec(np.array(vectors, float).reshape(-1, 3)).as_matrix()
-    return matrices.reshape(*vectors.shape, 3)
+    angle, cross = _angle(vectors)[..., None], cross_matrix(vectors)
+    matrices: Floats = (
+        _IDENTITY + np.sin(angle) / angle * cross + 2 * (np.sin(angle / 2) / angle) ** 2 * (cross @ cross)
+    )
+    return matrices
 
 
 def to_vector(matrices: Floats) -> Floats:
@@ -21,10 +28,19 @@ def to_vector(matrices: Floats) -> Floats:
 
 
 def compose(second: Floats, first: Floats) -> Floats:
-    """The rotation vectors (..., 3) of turning by `first` and then by `second`."""
-    outer, inner = (Rotation.from_rotvec(np.array(v, float).reshape(-1, 3)) for v in np.broadcast_arrays(second, first))
-    vectors: Floats = (outer * inner).as_rotvec()
-    return vectors.reshape(np.broadcast_shapes(second.shape, first.shape))
+    """The rotation vectors (..., 3) of turning by `first` and then by `second`, through quaternions."""
+    (a, u), (b, v) = ((np.cos(t / 2), np.sin(t / 2) / t * w) for w in (second, first) for t in [_angle(w)])
+    scalar = a * b - (u * v).sum(-1, keepdims=True)
+    vector = a * v + b * u + (cross_matrix(u) @ v[..., None])[..., 0]
+    length = _angle(vector)
+    composed: Floats = vector * np.copysign(2 * np.arctan2(length, np.abs(scalar)) / length, scalar)
+    return composed
+
+
+def _angle(vectors: Floats) -> Floats:
+    """Lengths (..., 1), never quite zero."""
+    angle: Floats = np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-24)
+    return angle
 
 
 def cross_matrix(vectors: Floats) -> Floats:
@@ -34,9 +50,9 @@ def cross_matrix(vectors: Floats) -> Floats:
 
 def left_jacobian(vectors: Floats) -> Floats:
     """Matrices J (..., 3, 3) with exp(v + dv) = exp(J dv) exp(v)."""
-    angle = np.sqrt((vectors * vectors).sum(-1) + 1e-8)[..., None, None]
+    angle = np.maximum(_angle(vectors), 1e-4)[..., None]
     cross = cross_matrix(vectors)
-    jacobian: Floats = np.eye(3) + (1 - np.cos(angle)) / angle**2 * cross
+    jacobian: Floats = _IDENTITY + (1 - np.cos(angle)) / angle**2 * cross
     return jacobian + (angle - np.sin(angle)) / angle**3 * (cross @ cross)
 
 
@@ -48,9 +64,9 @@ def unit(vectors: Floats) -> Floats:
 
 def swing(start: Floats, end: Floats) -> Floats:
     """The smallest rotations (..., 3, 3) that turn directions `start` (..., 3) into `end`."""
-    axis = np.cross(start, end) + np.array([1e-12, 0, 0], start.dtype)  # Opposite directions still need an axis.
-    angle = np.arctan2(np.linalg.norm(axis, axis=-1), (start * end).sum(-1))
-    return to_matrix(axis / np.linalg.norm(axis, axis=-1, keepdims=True) * angle[..., None])
+    start, end = unit(start), unit(end)
+    axis = np.cross(start, end + np.array([1e-9, 2e-9, 3e-9]))  # Opposite directions still need an axis.
+    return to_matrix(axis / _angle(axis) * np.arctan2(_angle(axis), (start * end).sum(-1, keepdims=True)))
 
 
 def best_rotation(source: Floats, target: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Floor:
     """`height above Z = 0 / σ`, under a Cauchy loss so that stairs and boxes are not flattened."""
 
     weights: Floats  # (T, CONTACTS): 1 / σ, per metre
-    solidity: float  # the same for any contact or toe that is below the floor
+    solidity: Floats  # (T, 1): the same for any contact or toe that is below the floor
 
     span = 1
 
@@ -46,7 +46,7 @@ class Floor:
         markers = CONTACT_MARKERS + _TOES
         heights = posed.markers[:, markers, 2:] - shared[BODY].height * np.append(CONTACT_HEIGHTS, [0.004] * 2)[:, None]
         weights = np.pad(self.weights[frames], ((0, 0), (0, len(_TOES))))[..., None]
-        weights = np.where(heights < 0, np.maximum(weights, self.solidity), weights)
+        weights = np.where(heights < 0, np.maximum(weights, self.solidity[frames, None]), weights)
         cost, robust = cauchy(heights * weights, 2.5)
         weights = weights * robust
         by_frames = [posed.marker_jacobians[:, markers, 2] * weights.astype(np.float32)] if derivatives else []

@@ -1,8 +1,10 @@
 """Where the floor is and how tall the person is, before any search."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Floats
 from ..body.anatomy import CONTACT_HEIGHTS
@@ -14,18 +16,60 @@ from ..rotations import swing
 from .first_guess import world_markers
 
 _PLAUSIBLE_HEIGHTS = (0.8, 2.3)
+_SAME_LEVEL = 0.07  # body heights: a little under a stair's step
+_FRAMES_ON_A_LEVEL = 8
+_STIFFNESS = np.diag([0.15, 0.15, 0.1])  # against sloping and against shifting the floor
 
 
-def _median(values: Floats, weights: Floats) -> float:
+def _quantile(values: Floats, weights: Floats, share: float) -> float:
     order = np.argsort(values, axis=None)
     total = np.cumsum(weights.ravel()[order])
-    return float(values.ravel()[order[np.searchsorted(total, total[-1] / 2)]])
+    return float(values.ravel()[order[np.searchsorted(total, total[-1] * share)]])
 
 
-def _floor_level(lifted: Lifted, camera: Camera, height: float) -> float:
-    """The usual Z of the points that the lifter finds on the floor."""
-    levels = world_markers(lifted, camera, height)[:, CONTACT_MARKERS, 2] - height * CONTACT_HEIGHTS
-    return _median(levels, (lifted.grounded**2 + 1e-6) * lifted.trust[:, None] ** 2)
+@dataclass(frozen=True)
+class _Support:
+    """Where a person's weight rests through T frames, by the lifter alone."""
+
+    points: Floats  # (T, 3)
+    weights: Floats  # (T,): how sure it is that anything is on the ground
+
+    @classmethod
+    def of(cls, cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> "_Support":
+        soles = np.hstack(
+            [world_markers(lifted, cameras[v], height)[:, CONTACT_MARKERS] for v, lifted in views.items()]
+        )
+        soles[..., 2] -= height * np.tile(CONTACT_HEIGHTS, len(views))
+        weights = np.hstack([(each.grounded**2 + 1e-4) * each.trust[:, None] ** 2 for each in views.values()]) + 1e-12
+        sums = gaussian_filter1d(np.column_stack([(weights[..., None] * soles).sum(1), weights.sum(1)]), 4, axis=0)
+        return cls(sums[:, :3] / sums[:, 3:], np.minimum(sums[:, 3] / len(views), 1))
+
+    def floor(self, height: float) -> float:
+        """The Z of the lowest level that the person spends some time on."""
+        levels, band = self.points[:, 2], _SAME_LEVEL * height
+        lowest = _quantile(levels, self.weights, min(0.25, _FRAMES_ON_A_LEVEL / self.weights.sum()))
+        return _quantile(levels, self.weights * (levels < lowest + 2 * band), 0.5)
+
+    def above_floor(self, height: float) -> Floats:
+        """Heights (T,) over a floor near Z = 0, allowing for the slope that a slightly wrong camera gives it."""
+        plane, weights = np.zeros(3), self.weights
+        near = weights * (np.abs(self.points[:, 2]) < _SAME_LEVEL * height) + 1e-12
+        terms = np.column_stack([self.points[:, :2] - np.average(self.points[:, :2], 0, near), np.ones(len(near))])
+        for _ in range(5):
+            inliers = weights * _closeness(self.points[:, 2] - terms @ plane, height) / near.sum()
+            plane = np.linalg.solve((terms.T * inliers) @ terms + _STIFFNESS, (terms.T * inliers) @ self.points[:, 2])
+        heights: Floats = self.points[:, 2] - terms @ plane
+        return heights
+
+
+def _closeness(heights: Floats, height: float) -> Floats:
+    closeness: Floats = 1 / (1 + (heights / (_SAME_LEVEL * height)) ** 6)
+    return closeness
+
+
+def on_floor(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> Floats:
+    """(T,): 1 where the person is at the floor's level, 0 on a box, a stair or in a pit."""
+    return _closeness(_Support.of(cameras, views, height).above_floor(height), height)
 
 
 def levelled(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> list[Camera]:
@@ -35,16 +79,15 @@ def levelled(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: flo
         rotations = lifted.gaze_rotations(cameras[view], np.arange(len(lifted.up)))
         up += np.einsum("t,ta,tab->b", lifted.trust / lifted.up_spreads**2, lifted.up, rotations)
     turned = [camera.moved(swing(up, np.array([0, 0, 1.0])), np.zeros(3)) for camera in cameras]
-    floor = np.median([_floor_level(lifted, turned[view], height) for view, lifted in views.items()])
+    floor = _Support.of(turned, views, height).floor(height)
     return [camera.moved(np.eye(3), np.array([0, 0, -floor])) for camera in turned]
 
 
 def apparent_height(cameras: Sequence[Camera], views: Mapping[int, Lifted]) -> float:
     """The height at which known cameras agree on where the person is, or one camera finds them on its floor."""
     if len(views) == 1:
-        ((view, lifted),) = views.items()
-        eye = cameras[view].positions[:, 2].mean()
-        height = eye / (eye - _floor_level(lifted, cameras[view], 1))
+        eye = cameras[min(views)].positions[:, 2].mean()
+        height = eye / (eye - _Support.of(cameras, views, 1).floor(1))
     else:
         frames = np.arange(len(next(iter(views.values())).trust))
         eyes = np.array([cameras[view].pose_at(frames)[1] for view in views])
@@ -52,5 +95,5 @@ def apparent_height(cameras: Sequence[Camera], views: Mapping[int, Lifted]) -> f
         trust = np.array([lifted.trust for lifted in views.values()])
         apart, closing, both = eyes[:, None] - eyes, reaches - reaches[:, None], trust[:, None] * trust
         squares = (closing * closing).sum(-1)
-        height = _median((apart * closing).sum(-1) / (squares + 1e-9), both * squares)
+        height = _quantile((apart * closing).sum(-1) / (squares + 1e-9), both * squares, 0.5)
     return float(height) if _PLAUSIBLE_HEIGHTS[0] < height < _PLAUSIBLE_HEIGHTS[1] else DEFAULT_HEIGHT

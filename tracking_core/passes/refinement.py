@@ -13,7 +13,7 @@ from ..cameras.camera import Camera
 from ..evidence.interface import Evidence
 from ..solvers.smoother import BlockPrior, Estimate, Smoother
 
-_WINDOW = 1500  # frames solved at once, which bounds the memory
+WINDOW = 1500  # frames solved at once, which bounds the memory
 _LOOK_AHEAD = 45  # frames at a window's end that the next one solves again
 
 _LENGTH_SPREADS = {"neck": 0.08, "shoulders": 0.07, "upper_arm": 0.05, "forearm": 0.05, "pelvis": 0.08, "foot": 0.06}
@@ -21,9 +21,12 @@ _STATURE = {"trunk": 0.31, "neck": 0.05, "thigh": 0.24, "shin": 0.24}  # each le
 _FIXED = 1e-4
 
 
-def shape_prior(skeleton: Skeleton, stature_spread: float) -> BlockPrior:
-    """Usual proportions, whose sum is the height to within the fraction `stature_spread`."""
-    lengths = np.diag([1 / _LENGTH_SPREADS.get(name, 0.03) for name in LENGTHS])
+def shape_prior(skeleton: Skeleton, stature_spread: float, insistence: float) -> BlockPrior:
+    """Usual proportions, whose sum is the height to within the fraction `stature_spread`.
+
+    A detector errs alike in every frame of one person, so a longer take needs more `insistence`, not less.
+    """
+    lengths = np.diag([insistence / _LENGTH_SPREADS.get(name, 0.03) for name in LENGTHS])
     stature = np.array([_STATURE.get(name, 0) for name in LENGTHS]) / stature_spread
     return BlockPrior(Skeleton(skeleton.height), np.vstack([lengths, stature]))
 
@@ -44,19 +47,19 @@ class Refinement:
     def run(self, estimate: Estimate, progress: Callable[[float], None]) -> Estimate:
         """Refine all T frames, telling `progress` the share that is done."""
         count = len(estimate.states)
-        if count <= _WINDOW:
+        if count <= WINDOW:
             return self._window(Smoother(self.evidence, self.priors), estimate, progress)
         states, shared = estimate.states.copy(), estimate.shared
         if self.priors:
-            first = int(np.convolve(self.worth, np.ones(_WINDOW), "valid").argmax())
-            part = Estimate(states[first : first + _WINDOW], shared)
+            first = int(np.convolve(self.worth, np.ones(WINDOW), "valid").argmax())
+            part = Estimate(states[first : first + WINDOW], shared)
             shared = self._window(Smoother(self.evidence, self.priors, first), part, lambda _: progress(0)).shared
-        for first in range(0, count - _LOOK_AHEAD, _WINDOW - _LOOK_AHEAD):
-            frames = slice(first, first + _WINDOW)
+        for first in range(0, count - _LOOK_AHEAD, WINDOW - _LOOK_AHEAD):
+            frames = slice(first, first + WINDOW)
             smoother = Smoother(self.evidence, first=first, held=(0, 1) if first else ())
 
             def report(share: float, first: int = first) -> None:
-                progress(min(1, (first + share * (_WINDOW - _LOOK_AHEAD)) / count))
+                progress(min(1, (first + share * (WINDOW - _LOOK_AHEAD)) / count))
 
             states[frames] = self._window(smoother, Estimate(states[frames], shared), report).states
         return Estimate(states, shared)

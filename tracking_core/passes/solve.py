@@ -13,14 +13,14 @@ from ..evidence.interface import BODY, camera_key
 from ..evidence.keypoints import KeypointEvidence
 from ..learned.lifter import Lifted, Lifter
 from ..observations import Keypoints
-from ..solvers.smoother import Estimate
+from ..solvers.smoother import BlockPrior, Estimate
 from ..take import Hypotheses, Performance
 from . import weighing
 from .confidence import limb_confidence
 from .filtering import TRACKERS, follow
 from .first_guess import states_of, world_markers
 from .placing import apparent_height, levelled
-from .refinement import Refinement, camera_prior, shape_prior
+from .refinement import WINDOW, Refinement, camera_prior, shape_prior
 
 Progress = Callable[[float], None]
 
@@ -32,6 +32,7 @@ _FEWEST_FRAMES = 3
 class SolveSettings:
     height: float | None = None  # metres; known cameras measure it, and otherwise it is DEFAULT_HEIGHT
     calibrated: bool = False  # the cameras are exact, and stay as they are
+    known_lens: bool = False  # their lenses are exact, but not their poses
     tracker: str = "mht"
     modes: int = 10
     preset: str = "balanced"
@@ -59,16 +60,21 @@ def solve(
         InputError: If the person is hardly seen.
     """
     seen = _on_take_frames(keypoints, times)
-    views = _lift(lifter, seen, cameras)
-    height = settings.height or (apparent_height(cameras, views) if settings.calibrated else DEFAULT_HEIGHT)
+    unlevelled = _lift(lifter, seen, cameras, level=False)
+    height = settings.height or (apparent_height(cameras, unlevelled) if settings.calibrated else DEFAULT_HEIGHT)
     if not settings.calibrated:
-        cameras = levelled(cameras, views, height)
-        views = _lift(lifter, seen, cameras)  # The lifter does better once it knows the camera's roll.
-        cameras = levelled(cameras, views, height)
+        cameras = levelled(cameras, unlevelled, height)
+        unlevelled = _lift(lifter, seen, cameras, level=False)  # It does better once the camera's roll is known.
+        cameras = levelled(cameras, unlevelled, height)
+    views = _lift(lifter, seen, cameras, level=True)
 
     estimate, hypotheses, seen = _filter(seen, views, cameras, height, settings, lambda share: progress(0.5 * share))
-    views = _lift(lifter, seen, cameras)
-    refinement = _refinement(times, views, cameras, height, settings)
+    views = _lift(lifter, seen, cameras, level=True)
+    evidence = weighing.take_evidence(views, cameras, 1 / (times[1] - times[0]), height)
+    evidence += [] if settings.calibrated else weighing.gravity_evidence(unlevelled)
+    worth = np.sum([lifted.trust for lifted in views.values()], 0)
+    priors = _priors(Skeleton(height), {view: cameras[view] for view in views}, worth, settings)
+    refinement = Refinement(evidence, priors, ITERATIONS[settings.preset], worth)
     if settings.refine:
         estimate = refinement.run(estimate, lambda share: progress(0.5 + 0.5 * share))
 
@@ -94,8 +100,8 @@ def _on_take_frames(keypoints: Sequence[Keypoints | None], times: Floats) -> dic
     return usable
 
 
-def _lift(lifter: Lifter, seen: Mapping[int, Keypoints], cameras: Sequence[Camera]) -> dict[int, Lifted]:
-    return {view: lifter(keypoints, cameras[view]) for view, keypoints in seen.items()}
+def _lift(lifter: Lifter, seen: Mapping[int, Keypoints], cameras: Sequence[Camera], level: bool) -> dict[int, Lifted]:
+    return {view: lifter(keypoints, cameras[view], level) for view, keypoints in seen.items()}
 
 
 def _filter(
@@ -122,17 +128,14 @@ def _filter(
     return Estimate(path, shared), hypotheses, {view: each.relabelled(posed, shared) for view, each in readings.items()}
 
 
-def _refinement(
-    times: Floats, views: Mapping[int, Lifted], cameras: Sequence[Camera], height: float, settings: SolveSettings
-) -> Refinement:
-    measured = settings.calibrated and len(views) > 1
-    priors = {BODY: shape_prior(Skeleton(height), stature_spread=0.03 if measured else 0.0005)}
+def _priors(
+    skeleton: Skeleton, cameras: Mapping[int, Camera], worth: Floats, settings: SolveSettings
+) -> dict[str, BlockPrior]:
+    seconds = min(np.count_nonzero(worth), WINDOW) / 30
+    measured = settings.calibrated and len(cameras) > 1
+    priors = {BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, weighing.W["shape"] * np.sqrt(1 + seconds))}
     if not settings.calibrated:
-        priors |= {
-            camera_key(view): camera_prior(cameras[view], view == min(views), weighing.W["lens"]) for view in views
-        }
-    evidence = weighing.take_evidence(
-        views, cameras, 1 / (times[1] - times[0]), height, levelling=not settings.calibrated
-    )
-    worth = np.sum([lifted.trust for lifted in views.values()], 0)
-    return Refinement(evidence, priors, ITERATIONS[settings.preset], worth)
+        lens_spread = 1e-4 if settings.known_lens else weighing.W["lens"] / np.sqrt(1 + seconds)
+        for view, camera in cameras.items():
+            priors[camera_key(view)] = camera_prior(camera, view == min(cameras), lens_spread)
+    return priors

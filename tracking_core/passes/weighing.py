@@ -16,6 +16,7 @@ from ..evidence.posture import Posture
 from ..evidence.smoothness import Smoothness, Stillness
 from ..evidence.solid_trunk import SolidTrunk
 from ..learned.lifter import Lifted
+from .placing import on_floor
 
 W = dict(
     pix=0.5,
@@ -31,7 +32,8 @@ W = dict(
     solid=60,
     fp=0.5,
     thr=0.5,
-    lens=0.08,
+    lens=0.15,
+    shape=1.0,
     pp=2,
     flight=0.7,
     trunk=0.05,
@@ -78,24 +80,30 @@ def frame_evidence(views: Mapping[int, Lifted]) -> list[Evidence[Any]]:
 
 
 def take_evidence(
-    views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float, levelling: bool
+    views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float
 ) -> list[Evidence[Any]]:
-    """What the smoother weighs, for a take of `rate` frames a second. `levelling` is for cameras that may turn."""
+    """What the smoother weighs, for a take of `rate` frames a second."""
     unseen = 1 - np.max([lifted.trust for lifted in views.values()], 0)
     still, grounded = _mean(views, "still"), _mean(views, "grounded")
     still[:, 4:] *= grounded[:, 4:]
     steps = np.minimum(still, np.roll(still, -1, 0))
+    level = on_floor(cameras, views, height)[:, None]
     evidence: list[Evidence[Any]] = [
         Posture(W["posture"]),
         Smoothness(W["smooth"] * (30 / rate) ** 2),
         Stillness(W["still"] + 20 * unseen, 0.5 + 30 * unseen),
         Planted(W["plant"] * steps ** W["pp"], W["pw"]),
+        Floor(W["floor"] * grounded**2 * level, W["solid"] * level),
         Flight(W["flight"] * _airborne(views, cameras, rate, height), rate),
         SolidTrunk(W["trunk"]),
-        Floor(W["floor"] * grounded**2, W["solid"]),
     ]
     share = 1 / len(views)  # Several views measure depth; their guesses of it count for less.
     for view, lifted in views.items():
         evidence += [LiftedPixels(view, lifted, W["pix"]), LiftedPose(view, lifted, W["pose"] * share)]
-        evidence += [LiftedTravel(view, lifted, W["travel"] * share)] + [LiftedUp(view, lifted, W["up"])] * levelling
+        evidence += [LiftedTravel(view, lifted, W["travel"] * share)]
     return evidence
+
+
+def gravity_evidence(views: Mapping[int, Lifted]) -> list[Evidence[Any]]:
+    """What levels cameras that may turn. The `views` must have been lifted with no word of the camera's pitch."""
+    return [LiftedUp(view, lifted, W["up"]) for view, lifted in views.items()]
