@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.common import Bench, print_table
-from benchmarks.filters import leg_swap_table, tracker_table
+from benchmarks.filters import figure_table, leg_swap_table, tracker_table
 from benchmarks.lab import lab_table
 from benchmarks.runs import SETS, run_set
 
 # Those that need more than sets.toml can say.
-TABLES = {"trackers": tracker_table, "leg-swaps": leg_swap_table, "lab": lab_table}
+TABLES = {"trackers": tracker_table, "leg-swaps": leg_swap_table, "figure": figure_table, "lab": lab_table}
 
 
 def main() -> None:

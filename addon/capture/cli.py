@@ -76,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--preset", choices=PRESETS, help="speed against accuracy (default: balanced)")
     add("--tracker", choices=TRACKERS, help="the filter (default: mht)")
     add("--modes", type=int, metavar="N", help="how many hypotheses the MHT keeps")
+    add("--flat", action="store_true", help="track a 2D figure in the picture, for cut-out animation")
     add("--silhouettes", action=argparse.BooleanOptionalAction, help="fit the body to its outline")
     add("--registration", action=argparse.BooleanOptionalAction, help="register the body's templates with the pictures")
     add("--no-detector", dest="detector", action="store_false", help="track with templates alone")
@@ -124,7 +125,7 @@ def _track(options: argparse.Namespace) -> None:
     given = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     given.setdefault("cache", str(default_folder()))
     job = Job(**given)
-    _check_outputs(options, job.videos)
+    _check_outputs(options, job)
     from .pipeline import run
 
     with _progress_bar() as tell:
@@ -136,7 +137,7 @@ def _export(options: argparse.Namespace) -> None:
     from .take_file import read_take_file
 
     take_file = read_take_file(options.take)
-    _check_outputs(options, take_file.job.videos)
+    _check_outputs(options, take_file.job)
     _write_outputs(options, take_file)
 
 
@@ -147,13 +148,13 @@ def _demo(_: argparse.Namespace) -> None:
     _track(_parser().parse_args(["track", str(DEMO_CLIP), "--height", str(DEMO_HEIGHT), "--no-cache", *outputs]))
 
 
-def _check_outputs(options: argparse.Namespace, videos: Sequence[str]) -> None:
+def _check_outputs(options: argparse.Namespace, job: Job) -> None:
     from .exports import check_format
 
     if not (options.output or options.overlay or options.save_calibration):
         raise InputError("nothing to write: give -o OUT.bvh")
     for path in options.output:
-        check_format(path)
+        check_format(path, job.flat)
         check_writable(path)
     if options.save_calibration:
         check_writable(options.save_calibration)
@@ -163,7 +164,7 @@ def _check_outputs(options: argparse.Namespace, videos: Sequence[str]) -> None:
         check_overlay_name(options.overlay)
         check_writable(options.overlay)
         if options.overlay.exists() and any(
-            Path(video).exists() and options.overlay.samefile(video) for video in videos
+            Path(video).exists() and options.overlay.samefile(video) for video in job.videos
         ):
             raise InputError(f"{options.overlay}: is the footage itself; give the overlay another name")
 

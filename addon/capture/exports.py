@@ -10,6 +10,7 @@ from .files import replacing
 from .formats.angles_csv import write_angles_csv
 from .formats.bvh import write_bvh
 from .formats.calibration import write_calibration
+from .formats.figure_csv import write_figure_csv
 from .formats.trc import write_trc
 from .take_file import SUFFIX, TakeFile, write_take_file
 
@@ -17,7 +18,9 @@ _WRITERS = {".bvh": write_bvh, ".trc": write_trc, ".csv": write_angles_csv}
 FORMATS = (*_WRITERS, SUFFIX)
 
 
-def check_format(path: Path) -> None:
+def check_format(path: Path, flat: bool = False) -> None:
+    if flat and path.suffix.lower() not in (".csv", SUFFIX):
+        raise InputError(f"{path}: the 2D figure can be written as .csv or {SUFFIX}")
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: unknown format; end the name with one of {', '.join(FORMATS)}")
 
@@ -25,15 +28,19 @@ def check_format(path: Path) -> None:
 def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
     """Write one person at the first footage's frame rate, or with a take file's extension, everything."""
     path, take = Path(path), take_file.take
-    check_format(path)
+    check_format(path, take_file.job.flat)
     if path.suffix.lower() == SUFFIX:
         write_take_file(path, take_file)
         return
-    performance, rate = take.performances[person], take.views[0].frame_rate
+    rate = take.views[0].frame_rate
     end = min(take.times[-1], take_file.footage[0].duration - 0.5 / rate)
     times = take.times[0] + np.arange(int((end - take.times[0]) * rate + 0.25) + 1) / rate
     with replacing(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
-        _WRITERS[path.suffix.lower()](file, performance.skeleton, take.states_at(performance, times), rate)
+        if take_file.figures:
+            write_figure_csv(file, take_file.figures[person], take.times, times)
+        else:
+            performance = take.performances[person]
+            _WRITERS[path.suffix.lower()](file, performance.skeleton, take.states_at(performance, times), rate)
 
 
 def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:
@@ -41,7 +48,10 @@ def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:
     if take_file.job.people == 1 or path.suffix.lower() == SUFFIX:
         paths = [path]
     else:
-        paths = [path.with_stem(f"{path.stem}_{index + 1}") for index in range(len(take_file.take.performances))]
+        paths = [
+            path.with_stem(f"{path.stem}_{index + 1}")
+            for index in range(len(take_file.figures or take_file.take.performances))
+        ]
     for person, numbered in enumerate(paths):
         export(numbered, take_file, person)
     return paths

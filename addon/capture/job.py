@@ -32,6 +32,7 @@ class Job:
         mattes: For each video, the user's own masks of the performer.
         silhouettes, registration: Whether to fit the outline, and the body's templates; None leaves it to the preset.
         detector: False to track with templates alone.
+        flat: Track the 2D figure in the picture, in place of the 3D skeleton.
         bank: A file of rendered templates, in place of the default body's.
         start_pose: A file with a pose that the user set on one frame.
         modes: How many hypotheses the MHT keeps; None leaves it to the preset.
@@ -61,6 +62,7 @@ class Job:
     silhouettes: bool | None = None
     registration: bool | None = None
     detector: bool = True
+    flat: bool = False
     bank: str | None = None
     start_pose: str | None = None
 
@@ -79,6 +81,8 @@ class Job:
             raise InputError("depth can be used with one video at most")
         if not self.detector and (views > 1 or self.people != 1 or self.keypoints):
             raise InputError("without the detector, one person is tracked in one video, with no keypoints")
+        if self.flat and (views > 1 or self.depth):
+            raise InputError("the 2D figure is tracked in one video, without depth")
         if self.depth_unit is not None:
             _check_range("the depth unit in metres", self.depth_unit, 1e-6, 1e3)
         if self.intrinsics and self.calibration:

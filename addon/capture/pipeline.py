@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...tracking_core.arrays import Floats
+from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.learned.lifter import Lifter
+from ...tracking_core.passes.figure import solve_figure
 from ...tracking_core.passes.solve import SolveSettings, solve
 from ...tracking_core.take import Performance, Take, View, take_rate
 from .cast import Performer, align_views, choose
@@ -28,15 +30,21 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         InputError: If some input cannot be used.
     """
     sources = listen(open_sources(job))
-    times = _take_times(job, sources[0])
+    times = take_times(job, sources[0])
     progress = Progress(tell, _DETECTING * len(sources) + _STAGING + _SOLVING * (job.people or 2))
 
     detections = _detect(job, sources, progress.start("Finding people", _DETECTING * len(sources)))
     report = progress.start("Placing the cameras", _STAGING)
     starts, everyone = align_views(job, sources, detections)
     cast = choose(job, everyone)
-    stage = set_stage(job, sources, detections[0], _by_rank(cast)[0], times, report)
-    performances, stage = _solve(job, stage, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
+    performances: tuple[Performance, ...] = ()
+    figures: tuple[FigurePerformance, ...] = ()
+    if job.flat:
+        stage = Stage([sources[0].camera], False)
+        figures = _solve_flat(job, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
+    else:
+        stage = set_stage(job, sources, detections[0], _by_rank(cast)[0], times, report)
+        performances, stage = _solve(job, stage, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
 
     for source, found in zip(sources, detections, strict=True):
         progress.warn([*source.footage.warnings, *found.warnings, *stage.warnings])
@@ -47,7 +55,7 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         View(info.path, camera, info.fps, start)
         for info, camera, start in zip(infos, stage.cameras, starts, strict=True)
     )
-    return TakeFile(Take(times, tuple(views), performances), infos, job)
+    return TakeFile(Take(times, tuple(views), performances), infos, job, figures)
 
 
 def load_lifter() -> Lifter:
@@ -55,7 +63,7 @@ def load_lifter() -> Lifter:
         return Lifter(weights)
 
 
-def _take_times(job: Job, first: Source) -> Floats:
+def take_times(job: Job, first: Source) -> Floats:
     """The even grid on which the take is solved; it covers the first view's frames in the job's range."""
     start, end = first.footage.times[first.footage.select(job.start, job.end, every_frame=True)[[0, -1]]]
     rate = take_rate(first.footage.info.fps)
@@ -89,7 +97,16 @@ def _solve(
             tracker=job.tracker,
             modes=job.modes or SolveSettings.modes,
             preset=job.preset,
+            known_lens=bool(job.intrinsics) or stage.cameras[0].moves,
         )
         solution = solve(times, stage.cameras, performer.keypoints, lifter, settings, part_of(report, index, len(cast)))
         solved[performer], stage = solution.performance, Stage(solution.cameras, True, stage.warnings)
     return tuple(solved[performer] for performer in cast), stage
+
+
+def _solve_flat(job: Job, cast: Sequence[Performer], times: Floats, report: Report) -> tuple[FigurePerformance, ...]:
+    modes = job.modes or SolveSettings.modes
+    return tuple(
+        solve_figure(times, performer.keypoints[0], job.tracker, modes, progress=part_of(report, index, len(cast)))
+        for index, performer in enumerate(cast)
+    )

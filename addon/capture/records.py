@@ -22,12 +22,13 @@ from .files import replacing
 Record = TypeVar("Record")
 
 
-def write_record(path: Path, kind: str, version: int, record: object) -> None:
+def write_record(path: Path, kind: str, version: int, record: object, compress: bool = False) -> None:
     """Store a dataclass whose fields are arrays, plain values, dataclasses, or tuples, lists and dicts of those."""
     arrays: dict[str, Any] = {}
     header = {"kind": kind, "version": version, "record": _flatten(record, "", arrays)}
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        save = np.savez_compressed if compress else np.savez
+        save(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def read_record(path: Path, kind: str, version: int, cls: type[Record]) -> Record:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
+from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.take import Take
 from .footage_info import FootageInfo
 from .job import Job
@@ -21,6 +22,7 @@ class TakeFile:
     take: Take
     footage: tuple[FootageInfo, ...]  # for each of the take's views
     job: Job
+    figures: tuple[FigurePerformance, ...] = ()  # of a flat job, whose take has no performances
 
 
 @dataclass(frozen=True)
@@ -53,4 +55,6 @@ def read_take_file(path: str | Path) -> TakeFile:
 def _with_paths(content: TakeFile, change: Callable[[str], str]) -> TakeFile:
     views = tuple(replace(view, source=change(view.source)) for view in content.take.views)
     footage = tuple(replace(info, path=change(info.path)) for info in content.footage)
-    return TakeFile(replace(content.take, views=views), footage, content.job.with_paths(change))
+    return replace(
+        content, take=replace(content.take, views=views), footage=footage, job=content.job.with_paths(change)
+    )

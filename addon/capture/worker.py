@@ -97,7 +97,9 @@ class Worker:
 
     def _end(self, error: str | None) -> None:
         self._process.kill()
-        self._process.communicate()
+        self._process.wait()
+        if self._process.stdin:
+            self._process.stdin.close()
         partial_path(self.take_path, self._process.pid).unlink(missing_ok=True)
         self._scratch.cleanup()
         self._status = dataclasses.replace(self._status, error=error, seconds_left=None, finished=True)

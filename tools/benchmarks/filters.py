@@ -11,9 +11,11 @@ from limber.addon.capture.calibration import cameras_for
 from limber.addon.capture.detection import subject_keypoints
 from limber.addon.capture.footage import probe
 from limber.addon.capture.pipeline import load_lifter
-from limber.tracking_core.body.anatomy import BONE_NAMES
+from limber.tracking_core.body.anatomy import BONE_NAMES, both_sides
+from limber.tracking_core.body.prismatic import JOINT_NAMES
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints
+from limber.tracking_core.passes.figure import solve_figure
 from limber.tracking_core.passes.solve import SolveSettings, solve
 
 from .common import Bench, Figures, mean
@@ -63,6 +65,23 @@ def leg_swap_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
                 figures, pixels = _solved(bench, take, keypoints, SolveSettings(modes=modes, refine=refine))
                 row |= {f"wrong_pct {stage}": _wrong_legs(pixels, truth), f"pose_mm {stage}": figures["pose_mm"]}
             rows[f"{take}, {label}"] = row
+    return rows
+
+
+def figure_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
+    """The 2D figure's mean error on `dance`, as a percentage of the body's height in the picture."""
+    keypoints, truth, camera = detected(bench, "dance"), true_pixels(bench, "dance"), true_camera(bench, "dance")
+    depths = camera.to_local(bench.scorer.read_truth(bench.takes / "dance"), np.arange(len(truth)))[..., 2].mean(1)
+    heights = bench.heights("dance")[0] * camera.focal[0] / depths
+    joints = [JOINT_NAMES.index(name) for name in both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")]
+    rows = {}
+    for label, (tracker, modes) in TRACKERS.items():
+        start = time.process_time()
+        result = solve_figure(keypoints.times, keypoints, tracker, modes)
+        rows[label] = {"ms_a_frame": 1000 * (time.process_time() - start) / len(truth)}
+        for stage, states in (("each frame's best", result.hypotheses.states[:, 0]), ("refined", result.states)):
+            errors = np.linalg.norm(result.figure.pose(states).joints[:, joints] - truth[:, : len(joints)], axis=-1)
+            rows[label][f"error_pct {stage}"] = 100 * float((errors / heights[:, None]).mean())
     return rows
 
 

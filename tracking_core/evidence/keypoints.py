@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..body.anatomy import both_sides, marker_indices, other_side
+from ..arrays import Floats, Ints
+from ..body.anatomy import both_sides, marker_indices
 from ..body.model import Posed
 from ..observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
-from .interface import Derivatives, Residuals, Shared, camera_key, cauchy
+from .interface import Derivatives, Residuals, Shared, camera_key
 from .markers import Projection
+from .sides import Sides, groups_of
 
 # How far the detector's point strays from the body's marker of that name, in body heights.
 _SPREADS = {"Shoulder": 0.018, "Elbow": 0.016, "Wrist": 0.016, "Hip": 0.028}
@@ -17,13 +18,7 @@ _SPREADS |= {"Knee": 0.016, "Ankle": 0.015, "Heel": 0.022, "Toe": 0.02}
 _NAMES = ["Nose", *both_sides(*_SPREADS)]
 _SPREAD = np.array([0.015, *_SPREADS.values(), *_SPREADS.values()])
 _KEYPOINTS, _MARKERS = keypoint_indices(*_NAMES), marker_indices(*_NAMES)
-_OTHER_SIDE = [_NAMES.index(other_side(name)) for name in _NAMES]
-
-# The upper body and the legs are each mixed up as a whole.
-_IS_LEG = np.array([name.endswith(("Knee", "Ankle", "Heel", "Toe")) for name in KEYPOINT_NAMES])
-_GROUPS = np.stack([~_IS_LEG, _IS_LEG])
-_SWAP_COST = 1.5  # a frame
-_WIDTH = 2.5
+_SIDES, _GROUPS = Sides(_NAMES), groups_of(KEYPOINT_NAMES)
 
 
 @dataclass(frozen=True)
@@ -38,18 +33,13 @@ class KeypointEvidence:
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         projection = Projection(posed, _MARKERS, self.view, shared[camera_key(self.view)], frames)
-        targets, weights = self._readings(frames)
-        swapped = self._swaps(projection.pixels, targets, weights)
-        crossed = (swapped @ _GROUPS[:, _KEYPOINTS])[..., None]
-        targets, weights = (np.where(crossed, values[:, _OTHER_SIDE], values) for values in (targets, weights))
-        cost, robust = cauchy((projection.pixels - targets) * weights, _WIDTH)
-        return projection.residuals(cost + _SWAP_COST * swapped.sum(1), targets, weights * robust, derivatives)
+        return projection.residuals(*_SIDES.weigh(projection.pixels, *self._readings(frames)), derivatives)
 
     def relabelled(self, posed: Posed, shared: Shared) -> Keypoints:
         """The keypoints with their sides as the poses of all T frames have them."""
         frames = np.arange(len(posed.states))
         pixels = shared[camera_key(self.view)].project(posed.markers[:, _MARKERS], frames)
-        crossed = self._swaps(pixels, *self._readings(frames)) @ _GROUPS
+        crossed = _SIDES.swaps(pixels, *self._readings(frames)) @ _GROUPS
         order = frames[:, None], np.where(crossed, MIRRORED_KEYPOINTS, np.arange(len(KEYPOINT_NAMES)))
         seen = self.keypoints
         relative = None if seen.relative is None else seen.relative[order]
@@ -59,11 +49,3 @@ class KeypointEvidence:
         """Pixels (N, P, 2) and their weights (N, P, 1)."""
         weights = np.sqrt(self.keypoints.confidence[frames][:, _KEYPOINTS]) / (self.scales[frames, None] * _SPREAD)
         return self.keypoints.pixels[frames][:, _KEYPOINTS], weights[..., None]
-
-    @staticmethod
-    def _swaps(pixels: Floats, targets: Floats, weights: Floats) -> Bools:
-        """(N, groups): where the other labelling fits better by more than it costs."""
-        straight, crossed = (
-            np.log1p((((seen - targets) * weights / _WIDTH) ** 2).sum(-1)) for seen in (pixels, pixels[:, _OTHER_SIDE])
-        )
-        return np.asarray(0.5 * _WIDTH**2 * (straight - crossed) @ _GROUPS[:, _KEYPOINTS].T > _SWAP_COST)

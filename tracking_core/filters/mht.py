@@ -30,17 +30,13 @@ class MultipleHypotheses:
         beliefs, log_heights = dynamics.start(np.zeros((0, body.dof))), np.zeros(0)
         for frame in range(problem.frames):
             beliefs = predict(body, beliefs, dynamics) if frame else beliefs
+            old, exploring = len(beliefs), frame % self.explore_every == 0
+            if exploring:  # A proposal begins afresh, from the highest mode and at a price.
+                beliefs = beliefs.joined(dynamics.start(problem.propose(frame)))
+                log_heights = np.append(log_heights, np.full(len(beliefs) - old, -self.restart_cost))
             prior = PiecewiseGaussian(body, beliefs.states, beliefs.state_covariances, log_heights)
-            old, seeds, owners = len(beliefs), beliefs.states, np.arange(len(beliefs))
-            information, iterations = prior.information, min(self.iterations, 2)
-            if frame % self.explore_every == 0:
-                # A proposal begins afresh, from the highest mode and at a price.
-                fresh, (guesses, origins) = dynamics.start(problem.propose(frame)), self._guesses(problem, prior, rng)
-                beliefs, seeds = beliefs.joined(fresh), np.concatenate([seeds, fresh.states, guesses])
-                owners, iterations = np.append(np.arange(len(beliefs)), origins), self.iterations
-                log_heights = np.append(log_heights, np.full(len(fresh), -self.restart_cost))
-                information = np.concatenate([information, np.linalg.inv(fresh.state_covariances)])
-
+            seeds, owners = self._seeds(problem, prior, rng) if exploring else (prior.means, np.arange(old))
+            information, iterations = prior.information, self.iterations if exploring else min(self.iterations, 2)
             peaks = problem.climb(frame, seeds, beliefs.states[owners], information[owners], iterations)
             log_heights = log_heights[owners] - peaks.costs
             kept = self._survivors(problem, peaks, log_heights)
@@ -48,15 +44,12 @@ class MultipleHypotheses:
             beliefs = correct(body, beliefs[owners], information[owners], peaks.states[kept], peaks.hessians[kept])
             yield Modes(beliefs.states, log_heights, np.where(owners < old, owners, 0))
 
-    def _guesses(self, problem: Problem, prior: PiecewiseGaussian, rng: np.random.Generator) -> tuple[Floats, Ints]:
-        """Seeds (N, D) beside the prior's peaks, and the mode (N,) whose Gaussian each is climbed under."""
-        if not len(prior.means):
-            return prior.means, np.zeros(0, int)
-        seeds, owners = prior.sample(self.samples, rng)
-        if problem.confuse:
-            confused = problem.confuse(prior.means[:1])[:, 0]
-            seeds, owners = np.concatenate([seeds, confused]), np.append(owners, np.zeros(len(confused), int))
-        return seeds, owners
+    def _seeds(self, problem: Problem, prior: PiecewiseGaussian, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """The prior's peaks, samples, and what the highest could be confused with (N, D); and each one's mode (N,)."""
+        samples, owners = prior.sample(self.samples, rng)
+        confused = problem.confuse(prior.means[:1])[:, 0] if problem.confuse else samples[:0]
+        owners = np.concatenate([np.arange(len(prior.means)), owners, np.zeros(len(confused), int)])
+        return np.concatenate([prior.means, samples, confused]), owners
 
     def _survivors(self, problem: Problem, peaks: Peaks, log_heights: Floats) -> Ints:
         """The highest distinct peaks, in order."""

@@ -57,9 +57,9 @@ class ParticleFilter:
     layers: int = 1
     modes: int = 10  # the most clusters to report
     resample_below: float = 0.5  # the effective share of particles
-    survival: float = 0.15  # the effective share after each step of annealing
-    cooling: float = 0.55  # of the jolts, from one layer to the next
-    guided: float = 0.15  # the share of particles that move towards a proposal, in annealing
+    survival: float = 0.08  # the effective share after each step of annealing
+    cooling: float = 0.4  # of the jolts, from one layer to the next
+    guided: float = 0.25  # the share of particles that move towards a proposal, in annealing
     cluster_radius: float = 0.5  # RMS, in the dynamics' starting spreads
     seed: int = 0
 
@@ -108,7 +108,7 @@ class ParticleFilter:
         body, proposals, powers = problem.body, problem.propose(frame), 0.7 ** np.arange(30)
         guided = round(self.guided * self.count) if len(proposals) else 0
         for layer in range(self.layers):
-            for part in problem.parts or [np.arange(len(spreads))]:
+            for part in [np.arange(len(spreads)), *problem.parts]:
                 particles = particles.resampled(rng)
                 jolts, reach = particles.jolts.copy(), problem.dynamics.acceleration[part] * self.cooling**layer
                 jolts[:, part] += reach * rng.normal(size=(self.count, len(part)))
@@ -127,7 +127,8 @@ class ParticleFilter:
     def _clusters(self, problem: Problem, states: Floats, particles: Particles) -> tuple[Modes, Ints]:
         """The weighted means of clusters grown about the heaviest particles, and each particle's cluster (N,)."""
         body, weights = problem.body, particles.weights
-        centres, steps, distances = [], [], np.full((1, self.count), np.inf)
+        centres: list[Floats] = []
+        steps, distances = [], np.full((1, self.count), np.inf)
         while len(centres) < self.modes and weights[outside := distances.min(0) > self.cluster_radius].sum() > 0.02:
             centres.append(states[np.where(outside, weights, -1).argmax()])
             steps.append(body.difference(states, centres[-1][None]))

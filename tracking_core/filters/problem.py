@@ -1,7 +1,7 @@
 """What every filter is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -28,10 +28,15 @@ class Problem:
     # Sets of coordinates that can be searched one after another, such as the trunk and then each limb.
     parts: Sequence[Ints] = ()
     longest_step: float = np.inf  # in any one coordinate: as far as a linearisation holds
+    order: Ints | None = None  # the evidence's frame at each step, if not 0, 1, 2 and so on
+
+    def along(self, order: Ints) -> "Problem":
+        """The same problem over some of its frames in any order, such as backwards from the middle."""
+        return replace(self, frames=len(order), propose=lambda step: self.propose(order[step]), order=order)
 
     def cost(self, states: Floats, frame: int) -> Floats:
         """The negative log likelihoods (N,) of states (N, D)."""
-        posed, frames = self.body.pose(states), np.full(len(states), frame)
+        posed, frames = self.body.pose(states), self._frames(states, frame)
         costs: Floats = np.sum(
             [e.residuals(posed, frames, self.shared, Derivatives.NONE).cost for e in self.evidence], 0
         )
@@ -39,9 +44,9 @@ class Problem:
 
     def linearise(self, states: Floats, frame: int) -> tuple[Floats, Floats, Floats]:
         """The costs (N,), their gradients (N, D), and their Gauss-Newton Hessians (N, D, D)."""
-        posed, frames = self.body.pose(states), np.full(len(states), frame)
+        posed, frames = self.body.pose(states), self._frames(states, frame)
         parts = [e.residuals(posed, frames, self.shared, Derivatives.POSE) for e in self.evidence]
-        values = np.concatenate([part.values for part in parts], 1)
+        values = np.concatenate([part.values for part in parts if part.by_pose is not None], 1)
         jacobians = np.concatenate([part.by_pose for part in parts if part.by_pose is not None], 1, dtype=float)
         gradients = (values[:, None] @ jacobians)[:, 0]
         return np.sum([part.cost for part in parts], 0), gradients, jacobians.swapaxes(1, 2) @ jacobians
@@ -50,6 +55,9 @@ class Problem:
         """The posterior's peaks from seeds (N, D), each under its prior: `means` (N, D), `information` (N, D, D)."""
         linearise = partial(self.linearise, frame=frame)
         return climb(self.body, linearise, seeds, means, information, iterations, self.longest_step)
+
+    def _frames(self, states: Floats, step: int) -> Ints:
+        return np.full(len(states), step if self.order is None else self.order[step])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..filters.gaussians import Dynamics
 from ..filters.kalman import Kalman
 from ..filters.mht import MultipleHypotheses
 from ..filters.particle import ParticleFilter
-from ..filters.problem import Problem, Tracker, best_path
+from ..filters.problem import Modes, Problem, Tracker, best_path
 from ..take import Hypotheses
 
 _SPREADS = np.concatenate([[0.25] * 3, [0.5] * 3, np.radians([angle.spread for angle in ANGLES])])
@@ -23,7 +23,7 @@ DYNAMICS = Dynamics(acceleration=0.07 * _SPREADS, start_spread=_SPREADS, start_s
 # Each makes a tracker that keeps at most a given number of modes.
 TRACKERS: dict[str, Callable[[int], Tracker]] = {
     "mht": lambda modes: MultipleHypotheses(modes, explore_every=3),
-    "particle": lambda modes: ParticleFilter(64, layers=3, modes=modes),
+    "particle": lambda modes: ParticleFilter(100, layers=2, modes=modes),
     "kalman": lambda _: Kalman(),
 }
 
@@ -68,16 +68,22 @@ def follow(
     return run_filter(tracker, problem, progress)
 
 
-def run_filter(tracker: Tracker, problem: Problem, progress: Callable[[float], None]) -> tuple[Floats, Hypotheses]:
-    """As `follow`, for any body."""
-    history = []
-    for modes in tracker.track(problem):
-        history.append(modes)
-        progress(len(history) / problem.frames)
+def run_filter(
+    tracker: Tracker, problem: Problem, progress: Callable[[float], None], start: int = 0
+) -> tuple[Floats, Hypotheses]:
+    """As `follow`, for any body. It runs forwards from the frame `start`, which needs a proposal, and backwards."""
+    runs: list[list[Modes]] = []
+    for order in (np.arange(start, problem.frames), np.arange(start, -1, -1))[: 1 + (start > 0)]:
+        runs.append([])
+        for modes in tracker.track(problem.along(order)):
+            runs[-1].append(modes)
+            progress(min(1, sum(map(len, runs)) / problem.frames))
+    history = [modes for run in runs[1:] for modes in run[:0:-1]] + runs[0]
+    path = np.vstack([*(best_path(run)[:0:-1] for run in runs[1:]), best_path(runs[0])])
     most = max(len(modes.states) for modes in history)
     shape = (len(history), most)
     hypotheses = Hypotheses(np.zeros((*shape, problem.body.dof), np.float32), np.full(shape, -np.inf))
     for frame, modes in enumerate(history):
         hypotheses.states[frame, : len(modes.states)] = modes.states
         hypotheses.log_heights[frame, : len(modes.states)] = modes.log_heights
-    return best_path(history), hypotheses
+    return path, hypotheses
