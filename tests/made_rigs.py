@@ -75,13 +75,19 @@ def rigify_human():
     return bpy.data.objects["rig"]
 
 
-def skin_with_planks(armature):
-    """A mesh with a flat box on each deforming bone, which shows twist."""
-    bones = [bone for bone in armature.data.bones if bone.use_deform and bone.name != "root"]
-    corners = [Vector((x, y, z)) for x in (-0.2, 0.2) for y in (0, 1) for z in (-0.1, 0.1)]
+def skin_with_planks(armature, thickness=(0.04, 0.02), trunk=(0.1, 0.05)):
+    """A mesh with a flat box on each deforming bone, which shows twist. Sizes are half widths and depths."""
+    bones = [bone for bone in armature.data.bones if bone.use_deform and bone.name != "root" and bone.length > 0.055]
+    corners = [Vector((x, y, z)) for x in (-1, 1) for y in (0, 1) for z in (-1, 1)]
     sides = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
     mesh = bpy.data.meshes.new("planks")
-    points = [bone.matrix_local @ (corner * bone.length) for bone in bones for corner in corners]
+    points = []
+    for bone in bones:
+        width, depth = trunk if abs(bone.head_local.x) < 0.01 and bone.length > 0.07 else thickness
+        frame = (
+            Matrix.Translation(bone.head_local) @ bone.MatrixFromAxisRoll(bone.tail_local - bone.head_local, 0).to_4x4()
+        )
+        points += [frame @ (corner * Vector((width, bone.length, depth))) for corner in corners]
     mesh.from_pydata(points, [], np.vstack([sides + 8 * index for index in range(len(bones))]).tolist())
     skin = bpy.data.objects.new("planks", mesh)
     bpy.context.scene.collection.objects.link(skin)
@@ -102,3 +108,22 @@ def played(armature, names, frames):
 
 def degrees_between(first, second):
     return np.degrees(np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), np.sum(first * second, axis=-1)))
+
+
+def paint_with_checks(skin, seed=0):
+    """Give each face of a mesh its own patch of a texture of random, strong colours."""
+    side = 32
+    colours = np.random.default_rng(seed).choice([0.1, 0.5, 0.95], (side, side, 3))
+    image = bpy.data.images.new("checks", 8 * side, 8 * side)
+    image.pixels = np.pad(colours.repeat(8, 0).repeat(8, 1), ((0, 0), (0, 0), (0, 1)), constant_values=1).ravel()
+    material = bpy.data.materials.new("checks")
+    if material.node_tree is None:
+        material.use_nodes = True
+    nodes = material.node_tree.nodes
+    texture = nodes.new("ShaderNodeTexImage")
+    texture.image = image
+    material.node_tree.links.new(texture.outputs["Color"], nodes["Principled BSDF"].inputs["Base Color"])
+    skin.data.materials.append(material)
+    patches = 2 * np.column_stack(np.divmod(np.arange(len(skin.data.polygons)), side // 2))
+    uvs = (patches[:, None] + [(0, 0), (2, 0), (2, 2), (0, 2)]) / side
+    skin.data.uv_layers.new().uv.foreach_set("vector", uvs.ravel())

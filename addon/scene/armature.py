@@ -52,11 +52,14 @@ def add_armature(name: str, skeleton: Skeleton, collection: bpy.types.Collection
     return armature
 
 
-def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> None:
-    """Give an armature from `add_armature` a new action, with the `states` (N, dof) at `frames` (N,)."""
+def bone_motions(skeleton: Skeleton, states: np.ndarray) -> dict[str, BoneMotion]:
     turns, heads = skeleton.joint_rotations(states), skeleton.pose(states).positions
     for bone, parent in enumerate(PARENTS[1:], 1):
         turns[:, bone] = turns[:, parent] @ turns[:, bone]
+    return {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
+
+
+def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> None:
+    """Give an armature from `add_armature` a new action, with the `states` (N, dof) at `frames` (N,)."""
     assign_action(armature, bpy.data.actions.new(armature.name))
-    motions = {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
-    Rig(armature).key_motions(frames, motions)
+    Rig(armature).key_motions(frames, bone_motions(skeleton, states))

@@ -1,4 +1,4 @@
-"""A take's view as a Blender camera, with its footage behind it."""
+"""Our cameras as Blender's, with their footage behind them, and Blender's as ours."""
 
 import re
 from pathlib import Path
@@ -9,9 +9,11 @@ from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation, Slerp
 
 from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.errors import InputError
 from ...tracking_core.take import View
 from .keying import assign_action, key, key_rotation
-from .timeline import Timeline
+from .rig import nearest_rotation
+from .timeline import Timeline, stage_for
 
 OPENCV_TO_BLENDER = np.diag([1.0, -1, -1])  # Blender's cameras look down −Z, with Y up.
 
@@ -36,6 +38,31 @@ def add_camera(
         key(made, "location", timeline.frames, make_interp_spline(take_times, camera.positions, k=1)(times))
         key_rotation(made, timeline.frames, Slerp(take_times, rotations)(times).as_matrix())
     return made
+
+
+def read_camera(item: bpy.types.Object, size: tuple[int, int], frames: np.ndarray) -> Camera:
+    """A scene camera on `frames` (F,), for footage of `size` that fills its frame. One that stays has one pose."""
+    if item.type != "CAMERA" or item.data.type != "PERSP":
+        raise InputError(f"{item.name!r} is not a perspective camera")
+    with stage_for(item) as evaluated_at:
+        poses = np.array([np.array(evaluated_at(frame).matrix_world) for frame in frames])
+    poses = poses if np.ptp(poses, axis=0).max() > 1e-6 else poses[:1]
+    data = item.data
+    side = {"AUTO": max(size), "HORIZONTAL": size[0], "VERTICAL": size[1]}[data.sensor_fit]
+    focal = side * data.lens / (data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width)
+    centre = (np.array(size) - 1) / 2 + side * np.array([-data.shift_x, data.shift_y])
+    rotations = (nearest_rotation(poses[:, :3, :3]) @ OPENCV_TO_BLENDER).swapaxes(1, 2)
+    return Camera(size, np.full(2, focal), centre, rotations=rotations, positions=poses[:, :3, 3])
+
+
+def look_through(camera: bpy.types.Object, size: tuple[int, int], timeline: Timeline, scene: bpy.types.Scene) -> None:
+    """Give the scene this camera, picture size and frame range, and show it in the largest viewport."""
+    scene.camera, (scene.render.resolution_x, scene.render.resolution_y) = camera, size
+    scene.frame_start, scene.frame_end = timeline.frames[[0, -1]].tolist()
+    scene.frame_current = min(max(scene.frame_current, scene.frame_start), scene.frame_end)
+    areas = [area for area in bpy.context.screen.areas if area.type == "VIEW_3D"] if bpy.context.screen else []
+    if areas:
+        max(areas, key=lambda area: area.width * area.height).spaces.active.region_3d.view_perspective = "CAMERA"
 
 
 def show_footage(camera: bpy.types.Object, view: View, timeline: Timeline, scene: bpy.types.Scene) -> bool:

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ...tracking_core.errors import InputError
 from .keying import key, key_rotation
+from .timeline import stage_for
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,15 @@ class Rig:
         return [bone.name for bone in self.object.data.bones[name].parent_recursive]
 
     def meshes(self) -> Iterator[bpy.types.Object]:
-        """The meshes that the armature deforms."""
-        return (item for item in bpy.data.objects if item.type == "MESH" and item.find_armature() == self.object)
+        """The meshes that the armature deforms, or carries on a bone."""
+        for item in bpy.context.scene.objects:
+            on_bone = item.parent == self.object and item.parent_type == "BONE"
+            if item.type == "MESH" and (on_bone or item.find_armature() == self.object):
+                yield item
+
+    def bind_to_rest(self, name: str) -> np.ndarray:
+        """The matrix (4, 4) from where a bone's skin is in the world when undeformed, to where it is in `rest`."""
+        return self.rest[name] @ np.linalg.inv(self.object.matrix_world @ self.object.data.bones[name].matrix_local)
 
     def key_bone(self, name: str, frames: np.ndarray, motion: BoneMotion, carried: BoneMotion) -> None:
         """Key a bone to make `motion`, where with no keys its parents would give it the motion `carried`.
@@ -120,18 +128,11 @@ class Rig:
         bones = self.object.pose.bones
         indices = [bones.find(name) for name in names]
         poses, buffer = np.empty((len(frames), len(names), 4, 4)), np.empty(16 * len(bones), "f4")
-        stage = bpy.data.scenes.new("Limber")  # evaluates this armature alone, however heavy the user's scene
-        was_hidden, self.object.hide_viewport = self.object.hide_viewport, False
-        try:
-            stage.collection.objects.link(self.object)
+        with stage_for(self.object) as evaluated_at:
             for index, frame in enumerate(frames):
-                stage.frame_set(int(frame))
-                evaluated = self.object.evaluated_get(stage.view_layers[0].depsgraph)
+                evaluated = evaluated_at(frame)
                 evaluated.pose.bones.foreach_get("matrix", buffer)
                 poses[index] = np.array(evaluated.matrix_world) @ buffer.reshape(-1, 4, 4)[indices].swapaxes(1, 2)
-        finally:
-            bpy.data.scenes.remove(stage)
-            self.object.hide_viewport = was_hidden
         return {
             name: BoneMotion(nearest_rotation(pose[:, :3, :3] @ np.linalg.inv(self.rest[name][:3, :3])), pose[:, :3, 3])
             for name, pose in zip(names, poses.swapaxes(0, 1), strict=True)

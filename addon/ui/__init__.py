@@ -5,9 +5,9 @@ Enabling the add-on loads these modules, so they import whatever needs numpy or 
 
 import bpy
 
-from . import files, panels, properties, retargeting, state, tracking
+from . import files, panels, properties, retargeting, state, templates, tracking
 
-_MODULES = (properties, tracking, retargeting, files, panels)
+_MODULES = (properties, tracking, templates, retargeting, files, panels)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [cls for module in _MODULES for cls in module.CLASSES]
 )

@@ -8,7 +8,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...tracking_core.errors import InputError
 from ..capture.files import check_writable, replacing
-from .jobs import absolute
+from .inputs import absolute
 from .retargeting import OnActiveArmature
 from .state import reporting
 
@@ -78,8 +78,25 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
         return {"FINISHED"}
 
 
+class SaveCalibration(OnActiveArmature, ExportHelper, bpy.types.Operator):
+    """Save the cameras of the active armature's take, for other takes that are filmed from the same places"""
+
+    bl_idname = "limber.save_calibration"
+    bl_label = "Save Calibration"
+
+    filename_ext = ".toml"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..capture.exports import export_calibration
+        from .stored_takes import stored_take
+
+        export_calibration(absolute(self.filepath), stored_take(context.object)[0])
+        return {"FINISHED"}
+
+
 def draw_import_menu(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
     menu.layout.operator(OpenTake.bl_idname, text="Limber Take (.limber)")
 
 
-CLASSES = (OpenTake, Export)
+CLASSES = (OpenTake, Export, SaveCalibration)

@@ -67,7 +67,7 @@ class Main(_InSidebar, bpy.types.Panel):
         layout.prop(settings, "target")
         row = layout.row(align=True)
         row.scale_y = 1.5
-        if current.worker:
+        if current.end_work:
             row.progress(text=_progress_text(current.status), factor=current.status.fraction)
             layout.operator("limber.cancel", icon="X")
         else:
@@ -93,6 +93,9 @@ class Tracking(_SubPanel, bpy.types.Panel):
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
             _optional(layout, settings, "use_modes", "modes")
+        row = layout.row(align=True)
+        row.prop(settings, "start_pose")
+        row.operator("limber.add_start_pose", text="", icon="ADD")
         layout.prop(settings, "set_up_scene")
 
 
@@ -102,13 +105,47 @@ class Cameras(_SubPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.limber
+        layout.prop(settings, "calibration")
+        layout.prop(settings, "camera")
+        if not (settings.calibration or settings.camera):
+            layout.prop(settings, "use_lens")
+            for name in ("focal", "centre") if settings.use_lens else ():
+                layout.prop(settings, name)
+        layout.prop(settings, "in_step" if settings.other_videos else "moving_camera")
         for index, other in enumerate(settings.other_videos):
             row = layout.row(align=True)
             row.prop(other, "path", text=f"Video {index + 2}")
             row.operator("limber.remove_video", text="", icon="X").index = index
+            if settings.camera:
+                layout.prop(other, "camera")
         layout.operator("limber.add_video", icon="ADD")
-        layout.prop(settings, "in_step" if settings.other_videos else "camera_motion")
-        layout.prop(settings, "calibration")
+        layout.operator("limber.save_calibration", icon="FILE_TICK")
+
+
+class Body(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_body"
+    bl_label = "Outline and Depth"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        for name in ("silhouettes", "matte", "depth"):
+            layout.prop(settings, name)
+        if settings.depth:
+            layout.prop(settings, "depth_unit")
+            layout.prop(settings, "sequence_rate")
+
+
+class Templates(_SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_templates"
+    bl_label = "Templates"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        layout.prop(settings, "character")
+        layout.operator("limber.render_templates", icon="RENDER_ANIMATION")
+        layout.separator()
+        for name in ("bank", "registration", "detector"):
+            layout.prop(settings, name)
 
 
 class Retargeting(_SubPanel, bpy.types.Panel):
@@ -156,4 +193,4 @@ class Files(_SubPanel, bpy.types.Panel):
         layout.operator("limber.open_take", icon="IMPORT")
 
 
-CLASSES = (Main, Tracking, Cameras, Retargeting, BoneMap, Files)
+CLASSES = (Main, Tracking, Cameras, Body, Templates, Retargeting, BoneMap, Files)

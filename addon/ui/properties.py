@@ -6,6 +6,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -40,8 +41,24 @@ def _path_property(name: str, description: str, subtype: str = "FILE_PATH") -> o
     return StringProperty(name=name, description=description, subtype=subtype, options=PATH_OPTIONS)
 
 
-def _is_armature(_: object, item: bpy.types.Object) -> bool:
-    return bool(item.type == "ARMATURE")
+def _choice_property(name: str, description: str, automatic: str = "As Quality has it") -> object:
+    items = [("AUTO", "Automatic", automatic, 0), ("OFF", "Off", "", 1), ("ON", "On", "", 2)]
+    return EnumProperty(name=name, description=description, items=items)
+
+
+def _camera_property() -> object:
+    return PointerProperty(
+        name="Camera",
+        description="A scene camera that already matches this video, fixed or animated. Optional",
+        type=bpy.types.Object,
+        poll=lambda _, item: item.type == "CAMERA",
+    )
+
+
+def _armature_property(name: str, description: str) -> object:
+    return PointerProperty(
+        name=name, description=description, type=bpy.types.Object, poll=lambda _, item: item.type == "ARMATURE"
+    )
 
 
 class MappedBone(bpy.types.PropertyGroup):
@@ -52,18 +69,14 @@ class MappedBone(bpy.types.PropertyGroup):
 
 class OtherVideo(bpy.types.PropertyGroup):
     path: _path_property("Video", "The same performance from another camera")
+    camera: _camera_property()
 
 
 class Settings(bpy.types.PropertyGroup):
     version: IntProperty(description="The layout of these settings when they were last used", options={"HIDDEN"})
 
     video: _path_property("Video", "A video of the performer, or one image of a numbered sequence")
-    target: PointerProperty(
-        name="Target",
-        description="Your own rig, which gets the motion in a new action. Optional",
-        type=bpy.types.Object,
-        poll=_is_armature,
-    )
+    target: _armature_property("Target", "Your own rig, which gets the motion in a new action. Optional")
 
     use_height: BoolProperty(name="Height", description="Give the performer's height, which sets the take's scale")
     height: FloatProperty(
@@ -101,22 +114,18 @@ class Settings(bpy.types.PropertyGroup):
     modes: IntProperty(name="Modes", description="Hypotheses kept on each frame", default=10, min=1, max=MAX_MODES)
     set_up_scene: BoolProperty(
         name="Set Up Scene",
-        description="Look through the new camera, and match the scene's resolution and end frame to the video",
+        description="Look through the new camera, and match the scene's resolution and frame range to the video",
         default=True,
     )
 
     other_videos: CollectionProperty(type=OtherVideo)
     calibration: _path_property("Calibration", "The cameras' lenses and places. Without it, they are worked out")
     in_step: BoolProperty(name="In Step", description="The videos start at the same instant, so need no synchronising")
-    camera_motion: EnumProperty(
-        name="Camera",
-        description="Whether the camera moves",
-        items=[
-            ("AUTO", "Find Out", "Tell from the background", 0),
-            ("FIXED", "Fixed", "The camera stands still", 1),
-            ("MOVING", "Moving", "Follow the camera by the background", 2),
-        ],
-    )
+    camera: _camera_property()
+    use_lens: BoolProperty(name="Lens", description="Type in the lens, as a depth camera's maker gives it")
+    focal: FloatVectorProperty(name="Focal", description="fx and fy, in pixels", size=2, default=(600, 600), min=1)
+    centre: FloatVectorProperty(name="Centre", description="cx and cy, in pixels", size=2, default=(319.5, 239.5))
+    moving_camera: _choice_property("Moving", "Follow a moving camera by the background", "Tell from the video")
     people: IntProperty(
         name="People",
         description="How many people to track, the most prominent first. Each gets an armature",
@@ -125,9 +134,31 @@ class Settings(bpy.types.PropertyGroup):
         max=MAX_PEOPLE,
     )
 
-    source: PointerProperty(
-        name="Source", description="The animated armature to take motion from", type=bpy.types.Object, poll=_is_armature
+    silhouettes: _choice_property("Silhouettes", "Fit the body to the performer's outline")
+    matte: _path_property("Matte", "Your own masks of the performer: a video or sequence, in alpha or white on black")
+    depth: _path_property("Depth", "One file of a sequence of 16-bit PNG, EXR or PLY files. It needs no video")
+    depth_unit: EnumProperty(
+        name="Unit",
+        description="What the depth files count in",
+        items=[
+            ("USUAL", "Usual", "Millimetres in PNG, metres in EXR and PLY", 0),
+            ("MILLIMETRES", "Millimetres", "", 1),
+            ("CENTIMETRES", "Centimetres", "", 2),
+            ("METRES", "Metres", "", 3),
+        ],
     )
+
+    registration: _choice_property("Registration", "Match the body's templates with the pictures")
+    detector: BoolProperty(
+        name="Detector",
+        description="Find the person with the network. Turn off for a costume or puppet that it does not recognise",
+        default=True,
+    )
+    character: _armature_property("Character", "The skinned rig to render. If empty, the last tracked body")
+    bank: _path_property("Bank", "A file of rendered templates. If empty, the default body's")
+    start_pose: _armature_property("Start Pose", "An armature posed over the performer on the current frame")
+
+    source: _armature_property("Source", "The animated armature to take motion from")
     root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)
     mirror: BoolProperty(name="Mirror", description="Swap left and right")
     foot_lock: BoolProperty(

@@ -8,22 +8,17 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ...tracking_core.errors import InputError
 from ..capture.files import replacing
-from ..scene.retarget.roles import ROLES, BoneMap, read_bone_map, write_bone_map
-from .jobs import absolute
+from .inputs import absolute, bone_map_of, chosen_armature
 from .properties import ROOT_MOTIONS
 from .state import reporting, warn
 
 _OPTIONS = ("root_motion", "mirror", "foot_lock")
 
 
-def bone_map_of(armature: bpy.types.Object) -> BoneMap:
-    """The map that the user has filled in; empty if they left it to be recognised."""
-    return {row.name: row.bone for row in armature.data.limber_bones if row.bone}
+def set_bone_map(armature: bpy.types.Object, bones: dict[str, str]) -> None:
+    from ..scene.retarget.roles import ROLES
 
-
-def set_bone_map(armature: bpy.types.Object, bones: BoneMap) -> None:
     armature.data.limber_bones.clear()
     for role in ROLES:
         row = armature.data.limber_bones.add()
@@ -44,15 +39,6 @@ def retarget_with(
     return warnings
 
 
-def _armature(name: str, in_panel: bpy.types.Object | None, purpose: str) -> bpy.types.Object:
-    found = bpy.data.objects.get(name) if name else in_panel
-    if found is None or found.type != "ARMATURE":
-        raise InputError(f"There is no armature named {name!r}" if name else f"Choose a {purpose} armature first")
-    if found.mode == "EDIT":
-        raise InputError(f"Leave Edit Mode on {found.name!r} first")
-    return found
-
-
 class Retarget(bpy.types.Operator):
     """Give the target a new action in which it does what the source does"""
 
@@ -70,8 +56,8 @@ class Retarget(bpy.types.Operator):
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
         settings = context.scene.limber
-        source = _armature(self.source, settings.source, "source")
-        target = _armature(self.target, settings.target, "target")
+        source = chosen_armature(self.source, settings.source, "source")
+        target = chosen_armature(self.target, settings.target, "target")
         given = {name: getattr(self, name) for name in _OPTIONS if self.properties.is_property_set(name)}
         warn(self, retarget_with(context.scene, source, target, **given))
         return {"FINISHED"}
@@ -116,6 +102,8 @@ class SaveBoneMap(_BoneMapFile, ExportHelper, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.retarget.roles import write_bone_map
+
         with replacing(Path(absolute(self.filepath))) as path:
             write_bone_map(path, bone_map_of(context.scene.limber.target))
         return {"FINISHED"}
@@ -129,6 +117,8 @@ class LoadBoneMap(_BoneMapFile, ImportHelper, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.retarget.roles import read_bone_map
+
         set_bone_map(context.scene.limber.target, read_bone_map(Path(absolute(self.filepath))))
         return {"FINISHED"}
 

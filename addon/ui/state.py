@@ -1,31 +1,35 @@
-"""What the panel shows that is no part of the .blend file: the running job, and the last error or warnings."""
+"""What the panel shows that is no part of the .blend file: the running work, and the last error or warnings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.progress import Status
 
-if TYPE_CHECKING:
-    from ..capture.worker import Worker
-
 
 @dataclass
 class State:
-    worker: "Worker | None" = None
+    """`end_work` stops what is running and cleans up after it; it is None when nothing runs."""
+
+    end_work: Callable[[], None] | None = None
     status: Status = field(default_factory=Status)
     error: str = ""
     warnings: list[str] = field(default_factory=list)
 
+    def show(self, status: Status) -> None:
+        if status != self.status:
+            self.status = status
+            redraw()
+
     def stop(self) -> None:
-        if self.worker:
-            self.worker.cancel()
-            self.worker.take_path.unlink(missing_ok=True)
-        self.worker, self.status = None, Status()
+        if self.end_work:
+            self.end_work()
+        self.end_work, self.status = None, Status()
+        redraw()
 
 
 current = State()
@@ -51,6 +55,12 @@ def warn(operator: bpy.types.Operator, warnings: list[str]) -> None:
         operator.report({"WARNING"}, warning)
 
 
+def _fail(operator: bpy.types.Operator, error: Exception) -> set[str]:
+    current.error = str(error)
+    operator.report({"ERROR"}, current.error)
+    return {"CANCELLED"}
+
+
 def reporting(method: Callable[[Any, bpy.types.Context], set[str]]) -> Callable[[Any, bpy.types.Context], set[str]]:
     """Make an operator's method show unusable input as one line, in the panel and as a report, and cancel."""
 
@@ -60,10 +70,45 @@ def reporting(method: Callable[[Any, bpy.types.Context], set[str]]) -> Callable[
         try:
             return method(operator, context)
         except (InputError, OSError) as error:
-            current.error = str(error)
-            operator.report({"ERROR"}, current.error)
-            return {"CANCELLED"}
+            return _fail(operator, error)
         finally:
             redraw()
 
     return reported
+
+
+class Background:
+    """An operator that goes on while the user works, one at a time. Cancel, or loading a file, ends it."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Limber is busy")  # type: ignore[attr-defined]
+        return current.end_work is None
+
+    def advance(self, context: bpy.types.Context) -> set[str] | None:
+        """Do a little, or look in on another process. Returns the operator's result once there is one."""
+        raise NotImplementedError
+
+    def run_in_background(self, context: bpy.types.Context, seconds: float, end_work: Callable[[], None]) -> set[str]:
+        """Have `advance` called at this interval."""
+        current.end_work = self._end_work = end_work
+        self._timer = context.window_manager.event_timer_add(seconds, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        result: set[str] | None = {"CANCELLED", "PASS_THROUGH"}
+        try:
+            if current.end_work is self._end_work:
+                result = self.advance(context) if event.type == "TIMER" else None
+        except (InputError, OSError) as error:
+            result = _fail(self, error)
+        finally:
+            if result:
+                self.cancel(context)
+        return result or {"PASS_THROUGH"}
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if current.end_work is self._end_work:
+            current.stop()

@@ -16,7 +16,9 @@ from .state import warn
 def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) -> None:
     """Add the take file at `path` to the scene, and move its first person onto the panel's target."""
     settings = scene.limber
-    added = add_take(read_take_file(path).take, scene, settings.set_up_scene)
+    take_file = read_take_file(path)
+    unpictured = [index for index, info in enumerate(take_file.footage) if not info.has_pictures]
+    added = add_take(take_file.take, scene, settings.set_up_scene, unpictured)
     for person, armature in enumerate(added.armatures):
         armature.data[TAKE_KEY], armature.data[PERSON_KEY] = path.read_bytes(), person
     settings.version, settings.source = VERSION, added.armatures[0]
@@ -26,10 +28,6 @@ def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) 
             warn(operator, retarget_with(scene, settings.source, settings.target))
         except InputError as error:  # The take is still good.
             warn(operator, [f"Not retargeted: {error}"])
-    if settings.set_up_scene and bpy.context.screen:
-        views = [area for area in bpy.context.screen.areas if area.type == "VIEW_3D"]
-        for area in sorted(views, key=lambda area: area.width * area.height)[-1:]:
-            area.spaces.active.region_3d.view_perspective = "CAMERA"
 
 
 def stored_take(armature: bpy.types.Object) -> tuple[TakeFile, int]:

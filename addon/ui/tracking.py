@@ -6,14 +6,13 @@ import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
 from ...tracking_core.errors import InputError
-from .jobs import job_from
 from .properties import PATH_OPTIONS
-from .state import current, redraw, reporting, warn
+from .state import Background, current, reporting, warn
 
 _POLL_SECONDS = 0.25
 
 
-class Track(bpy.types.Operator):
+class Track(Background, bpy.types.Operator):
     """Track the person in the video, and add an animated armature and a matching camera"""
 
     bl_idname = "limber.track"
@@ -25,57 +24,33 @@ class Track(bpy.types.Operator):
     )
     height: FloatProperty(description="The performer's height in metres, if not the panel's", options={"SKIP_SAVE"})
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("A video is already being tracked")
-        return current.worker is None
-
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        self._start(context)
+        from ..capture.worker import Worker
+        from .jobs import job_from
+
+        context.view_layer.update()
+        job = job_from(context.scene, self.filepath, self.height)
+        self._worker = worker = Worker(job, Path(bpy.app.tempdir, "tracked.limber"))
+
+        def end_work() -> None:
+            worker.cancel()
+            worker.take_path.unlink(missing_ok=True)
+
+        if self.options.is_invoke and not bpy.app.background:
+            return self.run_in_background(context, _POLL_SECONDS, end_work)
         try:
-            self._worker.wait()
+            worker.wait()
             return self._finish(context)
         finally:
-            current.stop()
+            end_work()
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if (result := self._start_in_background(context)) == {"RUNNING_MODAL"}:
-            self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
-            context.window_manager.modal_handler_add(self)
-        return result
+        return self.execute(context)
 
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if current.worker is not self._worker:
-            self.cancel(context)
-            return {"CANCELLED", "PASS_THROUGH"}
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        if (status := self._worker.poll()) != current.status:
-            current.status = status
-            redraw()
-        if not current.status.finished or _is_user_busy(context):
-            return {"PASS_THROUGH"}
-        try:
-            return reporting(Track._finish)(self, context)
-        finally:
-            self.cancel(context)
-
-    def cancel(self, context: bpy.types.Context) -> None:
-        context.window_manager.event_timer_remove(self._timer)
-        if current.worker is self._worker:
-            current.stop()
-
-    def _start(self, context: bpy.types.Context) -> None:
-        from ..capture.worker import Worker
-
-        job = job_from(context.scene.limber, self.filepath, self.height)
-        current.worker = self._worker = Worker(job, Path(bpy.app.tempdir, "tracked.limber"))
-
-    @reporting
-    def _start_in_background(self, context: bpy.types.Context) -> set[str]:
-        self._start(context)
-        return {"RUNNING_MODAL"}
+    def advance(self, context: bpy.types.Context) -> set[str] | None:
+        current.show(self._worker.poll())
+        return self._finish(context) if current.status.finished and not _is_user_busy(context) else None
 
     def _finish(self, context: bpy.types.Context) -> set[str]:
         from .stored_takes import open_take
@@ -94,18 +69,17 @@ def _is_user_busy(context: bpy.types.Context) -> bool:
 
 
 class Cancel(bpy.types.Operator):
-    """Stop tracking, and leave the scene as it is"""
+    """Stop, and leave the scene as it is"""
 
     bl_idname = "limber.cancel"
     bl_label = "Cancel"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return current.worker is not None
+        return current.end_work is not None
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         current.stop()
-        redraw()
         return {"FINISHED"}
 
 

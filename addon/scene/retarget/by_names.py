@@ -2,7 +2,8 @@
 
 import re
 
-from .roles import ARM, LEG, REQUIRED, SIDES, BoneMap
+from ....tracking_core.body.anatomy import SIDES
+from .roles import ARM, LEG, REQUIRED, BoneMap
 
 _PARTS = ("Hips", "Neck", "Head", "Shoulder", *ARM, *LEG, "ToeBase")
 # How each scheme's names end, in the order of _PARTS, in lower case and without punctuation. The side goes at {}.

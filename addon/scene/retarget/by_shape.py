@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ....tracking_core.body.anatomy import SIDES
 from ..rig import Rig
 from .by_names import is_twist_bone
-from .roles import ARM, LEG, SIDES, BoneMap
+from .roles import ARM, LEG, BoneMap
 
 _UP = np.array([0.0, 0.0, 1.0])
 

@@ -4,9 +4,11 @@ import numpy as np
 from scipy.ndimage import find_objects, gaussian_filter1d, label, maximum_filter1d
 from scipy.spatial.transform import Rotation
 
+from ....tracking_core.body.anatomy import SIDES
+from ....tracking_core.rotations import swing, unit
 from ..rig import BoneMotion
-from .humanoid import LEFT, UP, Humanoid, Pose, pelvis_of, swing, unit
-from .roles import LEG, SIDES
+from .humanoid import LEFT, UP, Humanoid, Pose, pelvis_of
+from .roles import LEG
 
 # In leg lengths, so that they hold at any scale.
 _PLANTED_SPEED = 0.16  # a second

@@ -7,28 +7,18 @@ down. A rig's own rest pose is brought to that by `to_standard`, so its bone tur
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from ....tracking_core.body.anatomy import SIDES, other_side
 from ....tracking_core.errors import InputError
+from ....tracking_core.rotations import swing, unit
 from ..rig import BoneMotion, Rig, nearest_rotation
-from .roles import LIMBS, PARENTS, SIDES, BoneMap, opposite
+from .roles import LIMBS, PARENTS, BoneMap
 
 Pose = dict[str, BoneMotion]  # by role
 
 LEFT, BACK, UP = np.eye(3)
 # For each limb, by its first part: the way it points in the standard pose, and the way its lower half bends.
 LIMB_AXES = {"LeftArm": (LEFT, -BACK), "RightArm": (-LEFT, -BACK), "LeftUpLeg": (-UP, BACK), "RightUpLeg": (-UP, BACK)}
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
-def swing(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The smallest rotations (..., 3, 3) that turn the directions `start` (..., 3) into `end`."""
-    start, end = unit(start), unit(end)
-    scalar = 1 + np.sum(start * end, axis=-1, keepdims=True) + 1e-12
-    return Rotation.from_quat(np.concatenate([np.cross(start, end), scalar], axis=-1)).as_matrix()
 
 
 @dataclass(frozen=True)
@@ -85,7 +75,7 @@ def pelvis_of(pose: Pose) -> np.ndarray:
 
 def measure(rig: Rig, bones: BoneMap) -> Humanoid:
     if rig.is_mirrored:
-        bones = {opposite(role): name for role, name in bones.items()}
+        bones = {other_side(role): name for role, name in bones.items()}
     heads = {role: rig.head(name) for role, name in bones.items()}
     lengths = np.array([np.linalg.norm(np.diff([heads[role] for role in limb], axis=0), axis=1) for limb in LIMBS])
     if lengths.min() <= 1e-3 * lengths.max():
@@ -150,12 +140,11 @@ def _ankle_height(rig: Rig, foot: str, up: np.ndarray, leg: float) -> float:
     above_origin = (rig.head(foot) - rig.placement[:3, 3]) @ up
     if 0.02 * leg < above_origin < 0.25 * leg:
         return float(above_origin)
-    bone_to_rest = rig.rest[foot] @ np.linalg.inv(rig.object.matrix_world @ rig.object.data.bones[foot].matrix_local)
     above_soles = 0.0
     for mesh in rig.meshes():
         points = np.empty((len(mesh.data.vertices), 3), "f4")
         mesh.data.vertices.foreach_get("co", points.ravel())
-        to_rest = bone_to_rest @ np.array(mesh.matrix_world)
+        to_rest = rig.bind_to_rest(foot) @ np.array(mesh.matrix_world)
         depths = (rig.head(foot) - points @ to_rest[:3, :3].T - to_rest[:3, 3]) @ up
         above_soles = depths.max(initial=above_soles)
     return float(above_soles) if 0.02 * leg < above_soles < 0.6 * leg else 0.09 * leg

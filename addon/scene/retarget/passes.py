@@ -9,8 +9,7 @@ from ....tracking_core.errors import InputError
 from ..keying import assign_action, curves_of
 from ..rig import BoneMotion, Rig
 from .foot_lock import lock_feet
-from .humanoid import Humanoid, measure
-from .recognise import check_bone_map, recognise
+from .recognise import humanoid_of
 from .rigify import is_rigify, key_rigify
 from .roles import BoneMap
 from .transfer import mirrored, shifted, spread_forearm_twist, transfer, travel_of
@@ -40,7 +39,7 @@ def retarget(
     """
     frames = _frames_of(source, target)
     source_rig, target_rig = Rig(source), Rig(target)
-    performer, character = _humanoid(source_rig, source_bones), _humanoid(target_rig, target_bones)
+    performer, character = humanoid_of(source_rig, source_bones), humanoid_of(target_rig, target_bones)
 
     source_pose = performer.pose_from(source_rig.sample(list(performer.bones.values()), frames))
     if options.mirror:
@@ -73,12 +72,6 @@ def _frames_of(source: bpy.types.Object, target: bpy.types.Object) -> np.ndarray
         raise InputError(f"{source.name!r} has no action to retarget")
     first, last = source.animation_data.action.frame_range
     return np.arange(round(first), round(last) + 1)
-
-
-def _humanoid(rig: Rig, bones: BoneMap | None) -> Humanoid:
-    bones = bones or recognise(rig)
-    check_bone_map(rig, bones)
-    return measure(rig, bones)
 
 
 def _overridden(target: bpy.types.Object, names: list[str]) -> list[str]:

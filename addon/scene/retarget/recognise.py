@@ -4,6 +4,7 @@ from ....tracking_core.errors import InputError
 from ..rig import Rig
 from .by_names import recognise_names
 from .by_shape import recognise_shape
+from .humanoid import Humanoid, measure
 from .rigify import is_rigify, recognise_rigify
 from .roles import REQUIRED, BoneMap, spread_over_spine
 
@@ -22,7 +23,14 @@ def recognise(rig: Rig) -> BoneMap:
     return bones | spread_over_spine([name for name in reversed(spine) if name not in {*bones.values(), *above_hips}])
 
 
-def check_bone_map(rig: Rig, bones: BoneMap) -> None:
+def humanoid_of(rig: Rig, bones: BoneMap | None) -> Humanoid:
+    """The rig seen through the user's bone map, or with none, through the one that is recognised."""
+    bones = bones or recognise(rig)
+    _check_bone_map(rig, bones)
+    return measure(rig, bones)
+
+
+def _check_bone_map(rig: Rig, bones: BoneMap) -> None:
     name = rig.object.name
     if not bones:
         raise InputError(f"{name!r} was not recognised as a humanoid; fill in its Bone Map")

@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
+from ....tracking_core.body.anatomy import SIDES
+from ....tracking_core.rotations import unit
 from ..keying import key
 from ..rig import BoneMotion, Rig
 from .foot_lock import hinge_of
-from .humanoid import LIMB_AXES, Humanoid, Pose, unit
-from .roles import LIMBS, SIDES, BoneMap, spread_over_spine
+from .humanoid import LIMB_AXES, Humanoid, Pose
+from .roles import LIMBS, BoneMap, spread_over_spine
 
 _LIMB_BONES = {"Shoulder": "shoulder", "Arm": "upper_arm", "ForeArm": "forearm", "Hand": "hand"}
 _LIMB_BONES |= {"UpLeg": "thigh", "Leg": "shin", "Foot": "foot", "ToeBase": "toe"}
@@ -31,6 +33,12 @@ def recognise_rigify(rig: Rig) -> BoneMap:
     bones |= {"Neck": neck[0], "Head": neck[-1]} if len(neck) > 1 else {}
     bones |= {side + part: f"ORG-{name}.{side[0]}" for side in SIDES for part, name in _LIMB_BONES.items()}
     return {role: name for role, name in bones.items() if name in rig.rest}
+
+
+def original_of(rig: Rig, bone: str) -> str:
+    """The ORG bone behind one of Rigify's deforming bones, which may be split in pieces; any other bone itself."""
+    original = re.sub("^DEF-", "ORG-", bone)
+    return next((name for name in (original, original.rpartition(".")[0]) if name in rig.rest), bone)
 
 
 def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, frames: np.ndarray, motions: dict[str, BoneMotion]) -> None:

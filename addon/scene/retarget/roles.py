@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from ....tracking_core.body.anatomy import SIDES
 from ....tracking_core.errors import InputError
 
 BoneMap = dict[str, str]  # role -> bone
 
-SIDES = ("Left", "Right")
 ARM = ("Arm", "ForeArm", "Hand")
 LEG = ("UpLeg", "Leg", "Foot")
 SPINE = ("Spine", "Spine1", "Spine2")
@@ -21,11 +21,6 @@ ROLES = ("Root", "Hips", *PARENTS)  # parents come first
 REQUIRED = ("Hips", *(role for limb in LIMBS for role in limb))
 
 FILE_VERSION = 1
-
-
-def opposite(role: str) -> str:
-    """The same part on the other side; a part of the trunk is its own opposite."""
-    return role.replace("Left", "Right") if role.startswith("Left") else role.replace("Right", "Left")
 
 
 def spread_over_spine(bones: list[str]) -> BoneMap:

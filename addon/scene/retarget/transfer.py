@@ -6,10 +6,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from ....tracking_core.body.anatomy import SIDES, other_side
+from ....tracking_core.rotations import swing
 from ..rig import BoneMotion, Rig
 from .by_names import is_twist_bone
-from .humanoid import LIMB_AXES, UP, Humanoid, Pose, pelvis_of, swing
-from .roles import LIMBS, SIDES, opposite
+from .humanoid import LIMB_AXES, UP, Humanoid, Pose, pelvis_of
+from .roles import LIMBS
 
 _TRAVEL_SECONDS = 0.35  # Slower movement of the hips is travel; faster movement is sway.
 
@@ -17,7 +19,7 @@ _TRAVEL_SECONDS = 0.35  # Slower movement of the hips is travel; faster movement
 def mirrored(pose: Pose) -> Pose:
     """The pose as seen in a mirror at X = 0."""
     flip = np.diag([-1.0, 1, 1])
-    return {opposite(role): BoneMotion(flip @ part.turn @ flip, part.head @ flip) for role, part in pose.items()}
+    return {other_side(role): BoneMotion(flip @ part.turn @ flip, part.head @ flip) for role, part in pose.items()}
 
 
 def transfer(pose: Pose, source: Humanoid, target: Humanoid, distortion: np.ndarray) -> Pose:

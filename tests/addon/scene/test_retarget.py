@@ -6,9 +6,10 @@ from made_takes import made_take, walk
 
 from limber.addon.scene.keying import curves_of
 from limber.addon.scene.retarget.recognise import recognise
-from limber.addon.scene.retarget.roles import LIMBS, ROLES, opposite
+from limber.addon.scene.retarget.roles import LIMBS, ROLES
 from limber.addon.scene.rig import Rig
 from limber.addon.scene.takes import add_take
+from limber.tracking_core.body.anatomy import other_side
 
 FRAMES = np.arange(1, 74)
 JOINTS = [role for limb in LIMBS for role in limb]
@@ -78,7 +79,7 @@ def test_any_object_transform(source, scheme, scale):
     target.location, target.rotation_euler.z, target.scale = (4, -2, 0), 2.3, scale
     retarget(source, target, foot_lock=False)
     if scale[0] < 0:
-        bones = {opposite(role): name for role, name in bones.items()}
+        bones = {other_side(role): name for role, name in bones.items()}
     assert worst_limb_error(source, target, bones) < 0.1
 
 
@@ -133,7 +134,7 @@ def test_root_motion(source):
 def test_mirror(source):
     target, bones = made_rig()
     retarget(source, target, mirror=True, foot_lock=False)
-    expected = limb_directions(source, {role: opposite(role) for role in ROLES}) * [-1, 1, 1]
+    expected = limb_directions(source, {role: other_side(role) for role in ROLES}) * [-1, 1, 1]
     assert degrees_between(expected, limb_directions(target, bones)).max() < 0.1
 
 

@@ -9,6 +9,7 @@ from made_takes import made_take
 from mathutils import Vector
 from scipy.spatial.transform import Rotation
 
+from limber.addon.scene.cameras import read_camera
 from limber.addon.scene.keying import curves_of, key_rotation
 from limber.addon.scene.takes import add_take
 from limber.tracking_core.body.anatomy import BONE_NAMES
@@ -17,11 +18,11 @@ from limber.tracking_core.errors import InputError
 
 @pytest.mark.parametrize(("fps", "base"), [(30, 1), (24, 1.001), (60, 1)])
 def test_the_armature_plays_the_take_at_its_true_speed(scene, fps, base):
-    scene.render.fps, scene.render.fps_base, scene.frame_start = fps, base, 1001
+    scene.render.fps, scene.render.fps_base = fps, base
     take = made_take()
     armature = add_take(take, scene, set_up_scene=True).armatures[0]
-    frames = np.arange(1001, scene.frame_end + 1)
-    times = (frames - 1001) * base / fps
+    frames = np.arange(1, scene.frame_end + 1)
+    times = (frames - 1) * base / fps
     performance = take.performances[0]
     expected = performance.skeleton.pose(take.states_at(performance, times)).positions
     assert 2.4 - times[-1] < base / fps
@@ -50,7 +51,20 @@ def test_each_person_and_view_is_added_and_cameras_project_as_ours(scene):
     for camera, made in zip((fixed, moving), added.cameras, strict=True):
         x, y, _ = world_to_camera_view(scene, made, Vector(point))
         expected = camera.project(point[None, None], np.array([40]))[0, 0]
+        read = read_camera(made, camera.size, np.arange(1, 74))
+        assert read.moves == camera.moves
+        assert read.project(point[None, None], np.array([40]))[0, 0] == pytest.approx(expected, abs=0.05)
         assert [x * 1280 - 0.5, (1 - y) * 720 - 0.5] == pytest.approx(expected, abs=0.05)
+
+
+def test_the_body_is_skinned_to_the_armature(scene):
+    armature = add_take(made_take(), scene, set_up_scene=True).armatures[0]
+    scene.frame_set(60)
+    body = armature.children[0].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    for name in ("Head", "LeftForeArm", "RightLeg"):
+        bone = armature.pose.bones[name]
+        _, nearest, normal, _ = body.closest_point_on_mesh(bone.center)
+        assert 0.01 < (nearest - bone.center).dot(normal) < 0.12, name  # inside, and near the skin
 
 
 def test_the_scene_can_be_left_as_it_is(scene):

@@ -21,23 +21,23 @@ def test_track_gives_a_walking_armature_a_camera_and_the_targets_action(scene, t
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     settings = scene.limber
     settings.target = made_rig()[0]
-    settings.use_range, settings.first_frame, settings.last_frame = True, 16, 61
+    settings.use_range, settings.first_frame, settings.last_frame = True, 21, 66
     scene.render.fps = 24
 
     assert bpy.ops.limber.track(filepath="//散歩 1.mp4", height=1.6) == {"FINISHED"}
 
     armature = bpy.context.object
-    assert (armature.name, scene.frame_end) == ("散歩 1", 37)
+    assert (armature.name, scene.frame_start, scene.frame_end) == ("散歩 1", 17, 53)
     assert armature.data.bones["Head"].tail_local.z == pytest.approx(1.6, abs=0.1)
-    hips, head, *feet = played(armature, ["Hips", "Head", "LeftFoot", "RightFoot"], range(1, 38))[..., :3, 3].swapaxes(
+    hips, head, *feet = played(armature, ["Hips", "Head", "LeftFoot", "RightFoot"], range(17, 54))[..., :3, 3].swapaxes(
         0, 1
     )
     assert np.linalg.norm(hips[-1] - hips[0]) > 0.5
     assert head[:, 2].min() > 1.2
     assert np.min(feet, axis=0)[:, 2] == pytest.approx(0.08, abs=0.08)
-    scene.frame_set(1)
+    scene.frame_set(17)
     background = scene.camera.data.background_images[0]
-    assert (background.image.filepath, background.image_user.frame_offset) == ("//散歩 1.mp4", 15)
+    assert (background.image.filepath, background.image_user.frame_offset) == ("//散歩 1.mp4", 20)
     assert curves_of(settings.target)
 
 
@@ -64,7 +64,7 @@ def test_unusable_footage_gets_one_line_and_changes_nothing(scene, tmp_path, wri
         bpy.ops.limber.track(filepath=str(tmp_path / "clip.mp4"))
     assert "clip.mp4" in current.error
     assert "\n" not in current.error
-    assert (len(bpy.data.objects), scene.frame_end, current.worker) == (0, 250, None)
+    assert (len(bpy.data.objects), scene.frame_end, current.end_work) == (0, 250, None)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,8 @@ def test_unusable_settings_are_named(scene, arguments, cause):
     "interrupt", [lambda: bpy.ops.limber.cancel(), lambda: bpy.ops.wm.read_homefile(use_empty=True)]
 )
 def test_cancelling_or_loading_a_file_ends_the_worker(scene, tmp_path, interrupt):
-    current.worker = worker = Worker(Job((str(DEMO_CLIP),)), tmp_path / "take.limber")
+    worker = Worker(Job((str(DEMO_CLIP),)), tmp_path / "take.limber")
+    current.end_work = worker.cancel
     assert not bpy.ops.limber.track.poll()
     interrupt()
     with pytest.raises(ProcessLookupError):

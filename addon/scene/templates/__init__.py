@@ -1,0 +1,1 @@
+"""Rendering a skinned character into a bank of templates. `rendering.render_bank` is the way in."""

@@ -1,0 +1,38 @@
+"""Reading what the user chose: paths, armatures and bone maps."""
+
+from pathlib import Path
+
+import bpy
+
+from ...tracking_core.errors import InputError
+
+_PACKAGE = __name__.removesuffix(".addon.ui.inputs")
+
+
+def absolute(path: str) -> str:
+    """A path from Blender, which may start with `//`, as other programs need it."""
+    if path.startswith("//") and not bpy.data.is_saved:
+        raise InputError(f"{path}: is relative to the .blend file, which has not been saved")
+    return str(Path(bpy.path.abspath(path)).expanduser().resolve())
+
+
+def user_folder(name: str) -> str:
+    """A folder of our own that lasts as long as the extension is installed, or for this session under pip."""
+    if _PACKAGE.startswith("bl_ext."):
+        return str(bpy.utils.extension_path_user(_PACKAGE, path=name, create=True))
+    return str(Path(bpy.app.tempdir, f"limber-{name}"))
+
+
+def chosen_armature(name: str, in_panel: bpy.types.Object | None, purpose: str) -> bpy.types.Object:
+    """The armature that a script names, or else the panel's."""
+    found = bpy.data.objects.get(name) if name else in_panel
+    if found is None or found.type != "ARMATURE":
+        raise InputError(f"There is no armature named {name!r}" if name else f"Choose a {purpose} armature first")
+    if found.mode == "EDIT":
+        raise InputError(f"Leave Edit Mode on {found.name!r} first")
+    return found
+
+
+def bone_map_of(armature: bpy.types.Object) -> dict[str, str]:
+    """The map that the user has filled in; empty if they left it to be recognised."""
+    return {row.name: row.bone for row in armature.data.limber_bones if row.bone}

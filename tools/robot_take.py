@@ -1,0 +1,81 @@
+"""Film a boxy, faceless robot that performs a take, to test tracking on what no network recognises. Needs bpy.
+
+Writes robot.mp4, robot.limberbank, calibration.toml and truth.npz: `joints` (T, J, 3) and `names`, `height`.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import av
+import bpy
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+import limber
+from limber.addon.capture.formats.calibration import write_calibration
+from limber.addon.scene.cameras import read_camera
+from limber.addon.scene.retarget.recognise import recognise
+from limber.addon.scene.rig import Rig
+from limber.tracking_core.body.anatomy import BONE_NAMES
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from made_rigs import made_rig, paint_with_checks, played, skin_with_planks
+
+SIZE, RATE = (640, 360), 30
+
+
+def film(scene: bpy.types.Scene, path: Path) -> None:
+    """Render the scene's frames, lit, over a blotchy wall."""
+    scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
+    scene.display.shading.color_type, scene.display.render_aa = "TEXTURE", "5"
+    scene.render.resolution_x, scene.render.resolution_y = SIZE
+    scene.render.film_transparent, scene.render.filepath = True, str(path.with_suffix(".png"))
+    blotches = gaussian_filter(np.random.default_rng(0).normal(size=(*SIZE[::-1], 3)), (4, 4, 0.8))
+    wall = Image.fromarray(np.clip(130 + 30 * blotches / blotches.std(), 0, 255).astype(np.uint8)).convert("RGBA")
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=RATE, width=SIZE[0], height=SIZE[1])
+        for frame in range(scene.frame_start, scene.frame_end + 1):
+            scene.frame_set(frame)
+            bpy.ops.render.render(write_still=True)
+            picture = Image.alpha_composite(wall, Image.open(scene.render.filepath)).convert("RGB")
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        container.mux(stream.encode())
+    path.with_suffix(".png").unlink()
+
+
+def write_robot_take(take: Path, folder: Path) -> None:
+    scene = bpy.context.scene
+    scene.render.fps = RATE
+    robot = made_rig(thigh=0.4, shin=0.4)[0]
+    skin = skin_with_planks(robot, thickness=(0.07, 0.06), trunk=(0.17, 0.11))
+    paint_with_checks(skin)
+    scene.limber.target = robot
+    bpy.ops.limber.render_templates(filepath=str(folder / "robot.limberbank"), character=robot.name)
+    bpy.ops.limber.open_take(filepath=str(take))
+    scene.limber.source.children[0].hide_render = True
+    film(scene, folder / "robot.mp4")
+    bones, frames = recognise(Rig(robot)), np.arange(scene.frame_start, scene.frame_end + 1)
+    joints = played(robot, [bones[name] for name in BONE_NAMES], frames)[..., :3, 3]
+    height = np.ptp([vertex.co.z for vertex in skin.data.vertices])
+    np.savez(folder / "truth.npz", joints=joints, names=BONE_NAMES, height=height)
+    write_calibration(folder / "calibration.toml", {"robot": read_camera(scene.camera, SIZE, frames[:1])})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("take", type=Path, help="a .limber file from a fixed 16:9 camera")
+    parser.add_argument("folder", type=Path)
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    limber.register()
+    try:
+        write_robot_take(arguments.take, arguments.folder.resolve())
+    finally:
+        limber.unregister()
+
+
+if __name__ == "__main__":
+    main()
