@@ -40,6 +40,11 @@ def add_camera(
     return made
 
 
+def make_orthographic(camera: bpy.types.Object, distance: float) -> None:
+    """Take out the perspective, and keep the framing of what is at `distance`."""
+    camera.data.type, camera.data.ortho_scale = "ORTHO", distance * camera.data.sensor_width / camera.data.lens
+
+
 def read_camera(item: bpy.types.Object, size: tuple[int, int], frames: np.ndarray) -> Camera:
     """A scene camera on `frames` (F,), for footage of `size` that fills its frame. One that stays has one pose."""
     if item.type != "CAMERA" or item.data.type != "PERSP":

@@ -35,6 +35,7 @@ def job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
         preset=settings.preset,
         tracker=settings.tracker,
         modes=settings.modes if settings.use_modes else None,
+        flat=settings.figure == "FLAT",
         people=settings.people,
         calibration=_path(settings.calibration),
         intrinsics=(*settings.focal, *settings.centre) if settings.use_lens and not settings.calibration else None,

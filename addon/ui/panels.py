@@ -84,6 +84,7 @@ class Tracking(_SubPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.limber
+        layout.row().prop(settings, "figure", expand=True)
         _optional(layout, settings, "use_height", "height")
         _optional(layout, settings, "use_range", "first_frame", "last_frame")
         if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):

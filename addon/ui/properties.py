@@ -97,6 +97,14 @@ class Settings(bpy.types.PropertyGroup):
         min=FPS_RANGE[0],
         max=FPS_RANGE[1],
     )
+    figure: EnumProperty(
+        name="Figure",
+        description="What to track",
+        items=[
+            ("SOLID", "3D", "A skeleton in the room", 0),
+            ("FLAT", "2D", "A flat figure over the footage, for cut-out and Grease Pencil animation", 1),
+        ],
+    )
     preset: EnumProperty(
         name="Quality",
         description="Speed against accuracy",

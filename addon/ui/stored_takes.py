@@ -18,12 +18,12 @@ def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) 
     settings = scene.limber
     take_file = read_take_file(path)
     unpictured = [index for index, info in enumerate(take_file.footage) if not info.has_pictures]
-    added = add_take(take_file.take, scene, settings.set_up_scene, unpictured)
+    added = add_take(take_file.take, scene, settings.set_up_scene, take_file.figures, unpictured)
     for person, armature in enumerate(added.armatures):
         armature.data[TAKE_KEY], armature.data[PERSON_KEY] = path.read_bytes(), person
     settings.version, settings.source = VERSION, added.armatures[0]
     warn(operator, added.warnings)
-    if settings.target:
+    if settings.target and not take_file.figures:
         try:
             warn(operator, retarget_with(scene, settings.source, settings.target))
         except InputError as error:  # The take is still good.

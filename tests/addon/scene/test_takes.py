@@ -13,7 +13,9 @@ from limber.addon.scene.cameras import read_camera
 from limber.addon.scene.keying import curves_of, key_rotation
 from limber.addon.scene.takes import add_take
 from limber.tracking_core.body.anatomy import BONE_NAMES
+from limber.tracking_core.body.prismatic import JOINT_NAMES, LINKS, Figure, FigurePerformance
 from limber.tracking_core.errors import InputError
+from limber.tracking_core.take import Hypotheses
 
 
 @pytest.mark.parametrize(("fps", "base"), [(30, 1), (24, 1.001), (60, 1)])
@@ -65,6 +67,21 @@ def test_the_body_is_skinned_to_the_armature(scene):
         bone = armature.pose.bones[name]
         _, nearest, normal, _ = body.closest_point_on_mesh(bone.center)
         assert 0.01 < (nearest - bone.center).dot(normal) < 0.12, name  # inside, and near the skin
+
+
+def test_the_flat_armature_covers_the_figure(scene):
+    take, figure = replace(made_take(), performances=()), Figure(400.0)
+    drift = np.cumsum(np.random.default_rng(0).normal(0, 6, (73, len(JOINT_NAMES), 2)), axis=0)
+    pixels = np.random.default_rng(1).uniform(200, 600, (len(JOINT_NAMES), 2)) + drift
+    states = figure.states_of(pixels)
+    performance = FigurePerformance(figure, states, np.ones(73, bool), Hypotheses(states[:, None], np.zeros((73, 1))))
+    armature = add_take(take, scene, set_up_scene=True, figures=[performance]).armatures[0]
+    for frame in (1, 40, 73):
+        scene.frame_set(frame)
+        tails = np.array(
+            [world_to_camera_view(scene, scene.camera, armature.pose.bones[link.name].tail) for link in LINKS]
+        )
+        assert tails[:, :2] * [1280, -720] + [-0.5, 719.5] == pytest.approx(pixels[frame - 1, 1:], abs=0.05)
 
 
 def test_the_scene_can_be_left_as_it_is(scene):

@@ -41,6 +41,15 @@ def test_track_gives_a_walking_armature_a_camera_and_the_targets_action(scene, t
     assert curves_of(settings.target)
 
 
+def test_the_2d_figure_is_tracked_onto_a_flat_armature(scene):
+    settings = scene.limber
+    settings.figure, settings.tracker, settings.use_range, settings.last_frame = "FLAT", "kalman", True, 15
+    bpy.ops.limber.track(filepath=str(DEMO_CLIP))
+    head, foot = played(bpy.context.object, ["Head", "LeftFoot"], [8])[0, :, :3, 3]
+    assert (head[1], foot[1]) == pytest.approx((0, 0), abs=1e-5)
+    assert head[2] - foot[2] == pytest.approx(1.3, abs=0.25)
+
+
 def write_empty_room(path):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", rate=30, width=320, height=240)
