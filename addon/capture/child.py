@@ -5,19 +5,21 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ...tracking_core.errors import InputError
 from .progress import Status
 from .threads import limit_maths_threads
 
+if TYPE_CHECKING:
+    from .take_file import TakeFile
+
 
 def main(status_path: str, take_path: str) -> None:
     limit_maths_threads()
     from .files import partial_path
-    from .job import Job
-    from .pipeline import run
-    from .records import from_plain
     from .take_file import write_take_file
 
     def exit_with_parent() -> None:
@@ -25,7 +27,7 @@ def main(status_path: str, take_path: str) -> None:
         partial_path(Path(take_path), os.getpid()).unlink(missing_ok=True)
         os._exit(1)
 
-    job = from_plain(Job, json.loads(sys.stdin.buffer.readline()))
+    kind, fields = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=exit_with_parent, daemon=True).start()
     latest = Status()
     with Path(status_path).open("a", encoding="utf-8") as statuses:
@@ -36,8 +38,22 @@ def main(status_path: str, take_path: str) -> None:
             print(json.dumps(dataclasses.asdict(status)), file=statuses, flush=True)
 
         try:
-            write_take_file(take_path, run(job, tell))
+            write_take_file(take_path, _run(kind, fields, tell))
         except InputError as error:
             tell(dataclasses.replace(latest, error=str(error), finished=True))
         else:
             tell(dataclasses.replace(latest, fraction=1.0, finished=True))
+
+
+def _run(kind: str, fields: dict[str, Any], tell: Callable[[Status], None]) -> "TakeFile":
+    """Each kind of job imports only what it needs."""
+    from .records import from_plain
+
+    if kind == "Revision":
+        from .revision import Revision
+
+        return from_plain(Revision, fields).run(tell)
+    from .job import Job
+    from .pipeline import run
+
+    return run(from_plain(Job, fields), tell)

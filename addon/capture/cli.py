@@ -85,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--cache", metavar="DIR", help="where detections are kept between runs (default: your cache folder)")
     add("--no-cache", dest="cache", action="store_const", const=None, help="neither keep nor reuse detections")
 
-    export = commands.add_parser("export", help="write a saved take in another format")
+    export = commands.add_parser(
+        "export", help="write a saved take in another format", argument_default=argparse.SUPPRESS
+    )
     export.set_defaults(run=_export)
     export.add_argument("take", type=Path, metavar="TAKE.limber")
     _add_outputs(export)
@@ -97,6 +99,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_outputs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to write").add_argument
+    add("--smoothness", type=float, metavar="0..10", help="times the usual strength (default: 1)")
+    add("--foot-lock", type=float, metavar="0..10", help="likewise; 0 lets the feet slide")
     add("-o", "--output", type=Path, action="append", default=[], metavar="OUT", help=".bvh, .trc, .csv or .limber")
     add("--overlay", type=Path, default=None, metavar="OUT.mp4", help="a video of the result over the footage")
     add("--save-calibration", type=Path, default=None, metavar="OUT.toml", help="the cameras, in Pose2Sim's format")
@@ -138,6 +142,15 @@ def _export(options: argparse.Namespace) -> None:
 
     take_file = read_take_file(options.take)
     _check_outputs(options, take_file.job)
+    if feel := {name: getattr(options, name) for name in ("smoothness", "foot_lock") if name in options}:
+        from .revision import Revision
+
+        with _progress_bar() as tell:
+            for person, saved in enumerate(take_file.take.performances):
+                revision = Revision(
+                    str(options.take), person, saved.corrections, dataclasses.replace(saved.feel, **feel)
+                )
+                take_file = revision.applied_to(take_file, tell)
     _write_outputs(options, take_file)
 
 

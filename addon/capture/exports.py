@@ -40,7 +40,8 @@ def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
             write_figure_csv(file, take_file.figures[person], take.times, times)
         else:
             performance = take.performances[person]
-            _WRITERS[path.suffix.lower()](file, performance.skeleton, take.states_at(performance, times), rate)
+            states = take.states_at(performance, times)
+            _WRITERS[path.suffix.lower()](file, performance.skeleton, states, rate)
 
 
 def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:

@@ -33,6 +33,7 @@ class Job:
         silhouettes, registration: Whether to fit the outline, and the body's templates; None leaves it to the preset.
         detector: False to track with templates alone.
         flat: Track the 2D figure in the picture, in place of the 3D skeleton.
+        smoothness, foot_lock: Multiples of the usual strength; 0 turns each off.
         bank: A file of rendered templates, in place of the default body's.
         start_pose: A file with a pose that the user set on one frame.
         modes: How many hypotheses the MHT keeps; None leaves it to the preset.
@@ -63,6 +64,8 @@ class Job:
     registration: bool | None = None
     detector: bool = True
     flat: bool = False
+    smoothness: float = 1.0
+    foot_lock: float = 1.0
     bank: str | None = None
     start_pose: str | None = None
 
@@ -100,6 +103,8 @@ class Job:
         _check_range("the frame rate", self.fps, *FPS_RANGE)
         _check_choice("preset", self.preset, PRESETS)
         _check_choice("tracker", self.tracker, TRACKERS)
+        _check_range("the smoothness", self.smoothness, 0, 10)
+        _check_range("the foot lock", self.foot_lock, 0, 10)
         if self.modes is not None:
             _check_range("the number of modes", self.modes, 1, MAX_MODES)
         if self.people is not None:

@@ -7,18 +7,17 @@ import numpy as np
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.prismatic import FigurePerformance
-from ...tracking_core.learned.lifter import Lifter
 from ...tracking_core.passes.figure import solve_figure
 from ...tracking_core.passes.solve import SolveSettings, solve
 from ...tracking_core.take import Performance, Take, View, take_rate
 from .cast import Performer, align_views, choose
 from .detection import Detections
-from .files import ASSETS
 from .job import Job
 from .progress import Progress, Report, Status, part_of
 from .sources import Source, find_people, frames_wanted, listen, open_sources
 from .staging import Stage, set_stage
 from .take_file import TakeFile
+from .weights import load_lifter
 
 _DETECTING, _STAGING, _SOLVING = 1.0, 0.3, 1.0  # shares of the time, for each view or person
 
@@ -56,11 +55,6 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         for info, camera, start in zip(infos, stage.cameras, starts, strict=True)
     )
     return TakeFile(Take(times, tuple(views), performances), infos, job, figures)
-
-
-def load_lifter() -> Lifter:
-    with np.load(ASSETS / "lifter.npz") as weights:
-        return Lifter(weights)
 
 
 def take_times(job: Job, first: Source) -> Floats:

@@ -12,10 +12,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .files import check_writable, partial_path
 from .job import Job
 from .progress import Status
+
+if TYPE_CHECKING:
+    from .revision import Revision
 
 # The package's name depends on who installed it, and its folder is not on the path, so the child loads it by location.
 _BOOTSTRAP = """
@@ -30,7 +34,7 @@ importlib.import_module("limber.addon.capture.child").main(*sys.argv[2:])
 class Worker:
     """A running job, which writes a take file at `take_path` if it succeeds."""
 
-    def __init__(self, job: Job, take_path: str | Path) -> None:
+    def __init__(self, job: "Job | Revision", take_path: str | Path) -> None:
         self.take_path = Path(take_path)
         check_writable(self.take_path)
         self._status = Status()
@@ -49,7 +53,7 @@ class Worker:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         assert self._process.stdin
-        self._process.stdin.write(json.dumps(dataclasses.asdict(job)).encode() + b"\n")
+        self._process.stdin.write(json.dumps([type(job).__name__, dataclasses.asdict(job)]).encode() + b"\n")
         self._process.stdin.flush()
 
     @property

@@ -10,7 +10,7 @@ from limber.addon.capture.cache import default_folder
 from limber.addon.capture.calibration import cameras_for
 from limber.addon.capture.detection import subject_keypoints
 from limber.addon.capture.footage import probe
-from limber.addon.capture.pipeline import load_lifter
+from limber.addon.capture.weights import load_lifter
 from limber.tracking_core.body.anatomy import BONE_NAMES, both_sides
 from limber.tracking_core.body.prismatic import JOINT_NAMES
 from limber.tracking_core.cameras.camera import Camera

@@ -1,0 +1,11 @@
+"""The core's learned weights, which it cannot read itself."""
+
+import numpy as np
+
+from ...tracking_core.learned.lifter import Lifter
+from .files import ASSETS
+
+
+def load_lifter() -> Lifter:
+    with np.load(ASSETS / "lifter.npz") as weights:
+        return Lifter(weights)
