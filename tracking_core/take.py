@@ -10,6 +10,7 @@ from .arrays import Bools, Floats
 from .body.metaballs import Physique
 from .body.skeleton import ROTATION, Skeleton
 from .cameras.camera import Camera
+from .corrections import Correction, Feel
 from .observations import Keypoints
 
 
@@ -41,8 +42,10 @@ class Performance:
     planted: Bools  # (T, anatomy.CONTACTS)
     confidence: Floats  # (T, anatomy.LIMBS), 0 to 1
     hypotheses: Hypotheses
-    keypoints: tuple[Keypoints | None, ...]  # for each view
+    keypoints: tuple[Keypoints | None, ...]  # for each view, on the take's frames, with left and right as tracked
     physique: Physique = field(default_factory=Physique)  # the usual one, unless outlines or depth were fitted
+    corrections: tuple[Correction, ...] = ()  # those that the states already obey
+    feel: Feel = field(default_factory=Feel)
 
 
 @dataclass(frozen=True)

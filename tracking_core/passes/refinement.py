@@ -1,6 +1,6 @@
 """The whole-take pass: poses, bone lengths, lens, gravity and floor, solved together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..solvers.smoother import BlockPrior, Estimate, Smoother
 
 WINDOW = 1500  # frames solved at once, which bounds the memory
 _LOOK_AHEAD = 45  # frames at a window's end that the next one solves again
+_JOINT = 2  # frames that carry a pose and its velocity across a window's edge
 
 _LENGTH_SPREADS = {"neck": 0.08, "shoulders": 0.07, "upper_arm": 0.05, "forearm": 0.05, "pelvis": 0.08, "foot": 0.06}
 _STATURE = {"trunk": 0.31, "neck": 0.05, "thigh": 0.24, "shin": 0.24}  # each length's share of the height
@@ -46,26 +47,30 @@ class Refinement:
 
     def run(self, estimate: Estimate, progress: Callable[[float], None]) -> Estimate:
         """Refine all T frames, telling `progress` the share that is done."""
-        count = len(estimate.states)
+        count, states, shared = len(estimate.states), estimate.states.copy(), estimate.shared
         if count <= WINDOW:
-            return self._window(Smoother(self.evidence, self.priors), estimate, progress)
-        states, shared = estimate.states.copy(), estimate.shared
+            return Smoother(self.evidence, self.priors).solve(estimate, self.iterations, progress)
         if self.priors:
             first = int(np.convolve(self.worth, np.ones(WINDOW), "valid").argmax())
             part = Estimate(states[first : first + WINDOW], shared)
-            shared = self._window(Smoother(self.evidence, self.priors, first), part, lambda _: progress(0)).shared
-        for first in range(0, count - _LOOK_AHEAD, WINDOW - _LOOK_AHEAD):
-            frames = slice(first, first + WINDOW)
-            smoother = Smoother(self.evidence, first=first, held=(0, 1) if first else ())
-
-            def report(share: float, first: int = first) -> None:
-                progress(min(1, (first + share * (WINDOW - _LOOK_AHEAD)) / count))
-
-            states[frames] = self._window(smoother, Estimate(states[frames], shared), report).states
+            shared = (
+                Smoother(self.evidence, self.priors, first).solve(part, self.iterations, lambda _: progress(0)).shared
+            )
+        for frames, held in windows(slice(0, count), count):
+            smoother = Smoother(self.evidence, first=frames.start, held=held)
+            for better in smoother.improve(Estimate(states[frames], shared), self.iterations):
+                states[frames] = better.states
+                progress(frames.start / count)
         return Estimate(states, shared)
 
-    def _window(self, smoother: Smoother, estimate: Estimate, progress: Callable[[float], None]) -> Estimate:
-        for done, better in enumerate(smoother.improve(estimate, self.iterations), 1):
-            estimate = better
-            progress(done / self.iterations)
-        return estimate
+
+def windows(run: slice, count: int) -> Iterator[tuple[slice, list[int]]]:
+    """Overlapping windows that cover a `run` of a take's `count` frames, to be solved in turn.
+
+    Each comes with the places in it that must be held, as they join it to frames that are done or are to stay.
+    """
+    start, stop = max(run.start - _JOINT, 0), min(run.stop + _JOINT, count)
+    for first in range(start, max(stop - _LOOK_AHEAD, start + 1), WINDOW - _LOOK_AHEAD):
+        frames = range(first, min(first + WINDOW, stop))
+        free = range(run.start if first == start else first + _JOINT, run.stop)
+        yield slice(frames.start, frames.stop), [frame - first for frame in frames if frame not in free]

@@ -1,13 +1,14 @@
 """From one person's keypoints in any number of views to their performance."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..arrays import Floats
 from ..body.skeleton import DEFAULT_HEIGHT, Skeleton
 from ..cameras.camera import Camera
+from ..corrections import Feel
 from ..errors import InputError
 from ..evidence.interface import BODY, camera_key
 from ..evidence.keypoints import KeypointEvidence
@@ -19,6 +20,7 @@ from . import weighing
 from .confidence import limb_confidence
 from .filtering import TRACKERS, follow
 from .first_guess import states_of, world_markers
+from .footing import Footing
 from .placing import apparent_height, levelled
 from .refinement import WINDOW, Refinement, camera_prior, shape_prior
 
@@ -36,6 +38,7 @@ class SolveSettings:
     tracker: str = "mht"
     modes: int = 10
     preset: str = "balanced"
+    feel: Feel = field(default_factory=Feel)
     refine: bool = True  # without it, the result is the filter's best path
 
 
@@ -70,7 +73,9 @@ def solve(
 
     estimate, hypotheses, seen = _filter(seen, views, cameras, height, settings, lambda share: progress(0.5 * share))
     views = _lift(lifter, seen, cameras, level=True)
-    evidence = weighing.take_evidence(views, cameras, 1 / (times[1] - times[0]), height)
+    rate = 1 / (times[1] - times[0])
+    footing = Footing.of(views, cameras, rate, height)
+    evidence = weighing.take_evidence(views, footing, rate, settings.feel)
     evidence += [] if settings.calibrated else weighing.gravity_evidence(unlevelled)
     worth = np.sum([lifted.trust for lifted in views.values()], 0)
     priors = _priors(Skeleton(height), {view: cameras[view] for view in views}, worth, settings)
@@ -83,10 +88,11 @@ def solve(
         skeleton,
         estimate.states,
         seen=np.any([view.found for view in seen.values()], 0),
-        planted=weighing.planted(views),
+        planted=footing.planted,
         confidence=limb_confidence(skeleton, views.values(), hypotheses),
         hypotheses=hypotheses,
-        keypoints=tuple(keypoints),
+        keypoints=tuple(seen.get(view) for view in range(len(cameras))),
+        feel=settings.feel,
     )
     progress(1)
     return Solution(performance, [estimate.shared[camera_key(view)] for view in range(len(cameras))], refinement)

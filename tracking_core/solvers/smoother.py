@@ -1,6 +1,6 @@
 """Levenberg-Marquardt over a run of frames at once, and over the blocks that they share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,6 +54,15 @@ class Smoother:
             yield estimate
             if gain < settled * len(estimate.states):
                 return
+
+    def solve(
+        self, estimate: Estimate, iterations: int, progress: Callable[[float], None] = lambda _: None
+    ) -> Estimate:
+        """The last estimate of `improve`."""
+        for done, better in enumerate(self.improve(estimate, iterations), 1):
+            estimate = better
+            progress(done / iterations)
+        return estimate
 
     def cost(self, estimate: Estimate) -> float:
         chunks = self._residuals(estimate, Derivatives.NONE)

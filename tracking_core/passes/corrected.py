@@ -1,0 +1,105 @@
+"""What each kind of correction does to the evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..body.anatomy import BONE_NAMES, CONTACTS, MARKER_NAMES, MARKERS, PARENTS, both_sides, marker_indices, other_side
+from ..body.skeleton import ANCESTRY
+from ..corrections import Correction
+from ..errors import InputError
+from ..evidence.pins import Pin
+from ..learned.lifter import Lifted
+from ..rotations import swing, to_matrix
+from ..take import Performance, Take
+from .footing import Footing
+
+_PLACE_SPREAD, _TURN_SPREAD, _HYPOTHESIS_SPREAD = 0.0003, 0.002, 0.002  # metres, radians, metres
+_DOUBT_LASTS = 6  # frames: the detector's mistake under a pin is seldom a single frame's
+_DOUBT = 20  # times the spreads
+
+_CARRIES = ANCESTRY[[BONE_NAMES.index(marker.bone) for marker in MARKERS]].T > 0  # (bones, markers)
+_SWAPPED = {
+    part: _CARRIES[[BONE_NAMES.index(bone) for bone in bones]].any(0)
+    for part, bones in (("legs", both_sides("Leg")), ("arms", both_sides("ForeArm")), ("body", ["Hips"]))
+}
+_OTHER_MARKER = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
+_OTHER_CONTACT = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])
+_CONTACT_MARKERS = marker_indices(*CONTACTS)
+_FEET = {side: [CONTACTS.index(side + part) for part in ("Heel", "Ball")] for side in ("Left", "Right")}
+
+
+def pins_of(take: Take, performance: Performance) -> list[Pin]:
+    return [pin for correction in performance.corrections for pin in _pins(correction, take, performance)]
+
+
+def _pins(correction: Correction, take: Take, performance: Performance) -> Iterator[Pin]:
+    frame, values = correction.first, np.array(correction.values)
+
+    def through(bone: int, point: Floats, directions: Floats) -> Iterator[Pin]:
+        return (Pin(frame, bone, direction, direction @ point) for direction in directions)
+
+    if correction.kind == "place":
+        yield from through(BONE_NAMES.index(correction.target), values, np.eye(3) / _PLACE_SPREAD)
+    elif correction.kind == "drag":
+        camera = take.views[correction.view].camera
+        (rotation,), (eye,) = camera.pose_at(np.array([frame]))
+        across = swing(np.array([0, 0, 1.0]), camera.rays(values) @ rotation).T[:2]
+        yield from through(BONE_NAMES.index(correction.target), eye, across / _PLACE_SPREAD)
+    elif correction.kind == "turn":
+        bone = BONE_NAMES.index(correction.target)
+        # A keyed forearm shows half of the hand's twist, so only its direction is its own.
+        for axis in np.eye(3)[: 1 if correction.target.endswith("ForeArm") else 3]:
+            for direction in np.eye(3) / _TURN_SPREAD:
+                yield Pin(frame, bone, direction, direction @ to_matrix(values) @ axis, axis)
+    elif correction.kind == "hypothesis":
+        mode, hypotheses = int(values[0]), performance.hypotheses
+        if not 0 <= mode < np.isfinite(hypotheses.log_heights[frame]).sum():
+            raise InputError(f"frame {frame} of the take has no hypothesis {mode}")
+        heads = performance.skeleton.pose(hypotheses.states[frame, [mode]].astype(float)).positions[0]
+        for bone, head in enumerate(heads):
+            yield from through(bone, head, np.eye(3) / _HYPOTHESIS_SPREAD)
+
+
+def corrected_view(lifted: Lifted, corrections: Sequence[Correction], pins: Sequence[Pin]) -> Lifted:
+    """The view with sides swapped where the user says so, and doubted near each pin."""
+    for correction in corrections:
+        if correction.kind == "swap":
+            lifted = _swapped(lifted, correction)
+    doubt, frames = np.ones(lifted.pixel_spreads.shape), np.arange(len(lifted.trust))[:, None]
+    for frame, bone in {(pin.frame, pin.bone) for pin in pins if pin.bone}:
+        nearness = np.exp(-0.5 * ((frames - frame) / _DOUBT_LASTS) ** 2)
+        doubt = np.maximum(doubt, _DOUBT ** (nearness * _CARRIES[PARENTS[bone] or bone]))
+    return replace(
+        lifted, pixel_spreads=lifted.pixel_spreads * doubt, point_spreads=lifted.point_spreads * doubt[..., None]
+    )
+
+
+def _swapped(lifted: Lifted, correction: Correction) -> Lifted:
+    chosen, frames = _SWAPPED[correction.target], correction.frames
+    markers = np.where(chosen, _OTHER_MARKER, np.arange(len(MARKERS)))
+    contacts = np.where(chosen[_CONTACT_MARKERS], _OTHER_CONTACT, np.arange(len(CONTACTS)))
+    orders = dict.fromkeys(("pixels", "pixel_spreads", "points", "point_spreads"), markers)
+    arrays = {}
+    for name, order in (orders | {"still": contacts, "grounded": contacts}).items():
+        arrays[name] = getattr(lifted, name).copy()
+        arrays[name][frames] = arrays[name][frames][:, order]
+    # A body seen back to front is its mirror image in depth. A limb's depth goes with its side, not with its pixels.
+    whole = correction.target == "body"
+    arrays["points"][frames, :, 2] = -arrays["points"][frames, :, 2] if whole else lifted.points[frames, :, 2]
+    arrays["point_spreads"][frames, chosen, 2] *= 2
+    return replace(lifted, **arrays)
+
+
+def corrected_footing(footing: Footing, corrections: Sequence[Correction]) -> Footing:
+    still, grounded, airborne = footing.still.copy(), footing.grounded.copy(), footing.airborne.copy()
+    for correction in corrections:
+        if correction.kind == "plant":
+            still[correction.frames, _FEET[correction.target]], airborne[correction.frames] = Footing.CERTAIN, False
+        elif correction.kind == "free":
+            still[correction.frames, _FEET[correction.target]] = grounded[
+                correction.frames, _FEET[correction.target]
+            ] = 0
+    return replace(footing, still=still, grounded=grounded, airborne=airborne)

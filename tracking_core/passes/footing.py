@@ -1,0 +1,60 @@
+"""When the body is held up, by what, and when it flies: the lifter's views of that, pooled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import find_objects, label
+
+from ..arrays import Bools, Floats
+from ..body.anatomy import CONTACTS
+from ..cameras.camera import Camera
+from ..evidence.flight import GRAVITY
+from ..learned.lifter import Lifted
+from .placing import on_floor
+
+_HANDS = np.array([name.endswith("Wrist") for name in CONTACTS])
+
+
+@dataclass(frozen=True)
+class Footing:
+    still: Floats  # (T, CONTACTS): the chance that the point rests on something
+    grounded: Floats  # (T, CONTACTS): the chance that it is as low as the support
+    on_floor: Floats  # (T,): 1 where that support is the floor
+    airborne: Bools  # (T,)
+
+    CERTAIN = 2.0  # in `still`, for what the user has said: it outranks any chance
+
+    @classmethod
+    def unknown(cls, frames: int) -> "Footing":
+        nothing = np.zeros((frames, len(CONTACTS)))
+        return cls(nothing, nothing, nothing[:, 0], nothing[:, 0] > 0)
+
+    @classmethod
+    def of(cls, views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float) -> "Footing":
+        trust = np.array([lifted.trust[:, None] for lifted in views.values()])
+        chances = np.array([(lifted.still, lifted.grounded) for lifted in views.values()]).swapaxes(0, 1)
+        still, grounded = (chances * trust).sum(1) / np.maximum(trust.sum(0), 1)
+        still[:, _HANDS] *= grounded[:, _HANDS]  # A hand that is merely held still is no contact.
+        view, lifted = max(views.items(), key=lambda item: item[1].trust.sum())
+        ups = lifted.gaze_rotations(cameras[view], np.arange(len(still)))[..., 2]
+        free = (np.maximum(still, grounded).max(1) < 0.25) & (lifted.trust > 0.9)
+        airborne = _falling(free, (lifted.velocity * ups).sum(1) * height * rate, rate)
+        return cls(still, grounded, on_floor(cameras, views, height), airborne)
+
+    @property
+    def planted(self) -> Bools:
+        return self.still > 0.5
+
+
+def _falling(free: Bools, climb: Floats, rate: float) -> Bools:
+    """The inner frames of each `free` stretch over which the hips' `climb` (T,), in m/s, drops about as gravity has it.
+
+    That tells a jump from hanging, from sitting with the feet up, and from slow motion.
+    """
+    falling = np.zeros(len(free), bool)
+    for (stretch,) in find_objects(label(free)[0]):
+        if len(speeds := climb[stretch]) >= 5:
+            acceleration = np.polyfit(np.arange(len(speeds)) / rate, speeds, 1)[0]
+            falling[stretch.start + 1 : stretch.stop - 1] = 0.5 < acceleration / GRAVITY[2] < 1.5
+    return falling
