@@ -7,6 +7,7 @@ import numpy as np
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.prismatic import FigurePerformance
+from ...tracking_core.corrections import Feel
 from ...tracking_core.passes.figure import solve_figure
 from ...tracking_core.passes.solve import SolveSettings, solve
 from ...tracking_core.take import Performance, Take, View, take_rate
@@ -91,6 +92,7 @@ def _solve(
             tracker=job.tracker,
             modes=job.modes or SolveSettings.modes,
             preset=job.preset,
+            feel=Feel(job.smoothness, job.foot_lock),
             known_lens=bool(job.intrinsics) or stage.cameras[0].moves,
         )
         solution = solve(times, stage.cameras, performer.keypoints, lifter, settings, part_of(report, index, len(cast)))

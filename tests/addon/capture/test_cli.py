@@ -102,6 +102,14 @@ def test_cameras_found_from_the_performer_are_saved(tmp_path):
     assert np.degrees(np.ptp(np.arccos(cosines))) < 5
 
 
+def test_a_saved_take_is_smoothed_further_on_export():
+    assert limber("track", "--keypoints", *keypoint_files([0], CAST[:1]), "--smoothness", 0.2, "-o", "a.limber") == 0
+    assert limber("export", "a.limber", "--smoothness", 8, "-o", "b.limber") == 0
+    rough, smooth = (read_take_file(name).take.performances[0] for name in ("a.limber", "b.limber"))
+    shakes = [np.abs(np.diff(each.skeleton.pose(each.states).markers, 2, axis=0)).mean() for each in (rough, smooth)]
+    assert shakes[1] < 0.8 * shakes[0]
+
+
 def test_a_calibration_that_does_not_fit_is_named(tmp_path, capfd):
     write_calibration(
         tmp_path / "c.toml", CAMERAS | {"cam2": CAMERAS["cam2"].stepped(np.array([0, 0.2, 0, 0, 0, 0, 0]))}

@@ -2,15 +2,19 @@ import os
 import signal
 import time
 
+import numpy as np
 import pytest
 from clips import DEMO
 
 from limber.addon.capture.job import Job
+from limber.addon.capture.revision import Revision
 from limber.addon.capture.take_file import read_take_file
 from limber.addon.capture.worker import Worker
+from limber.tracking_core.body.anatomy import BONE_NAMES
+from limber.tracking_core.corrections import Correction, Feel
 
 
-def test_it_reports_progress_and_writes_the_take(tmp_path):
+def test_it_reports_progress_writes_the_take_and_revises_it(tmp_path):
     worker, statuses = Worker(Job((str(DEMO),), end=0.5, preset="fast"), tmp_path / "дубль 1.limber"), []
     while not statuses or not statuses[-1].finished:
         statuses.append(worker.poll())
@@ -19,7 +23,16 @@ def test_it_reports_progress_and_writes_the_take(tmp_path):
     assert (statuses[-1].error, fractions[-1]) == (None, 1)
     assert fractions == sorted(fractions)
     assert "Finding people" in {status.stage for status in statuses}
-    assert len(read_take_file(tmp_path / "дубль 1.limber").take.times) == 16
+
+    def wrist():
+        (performance,) = read_take_file(worker.take_path).take.performances
+        assert len(performance.states) == 16
+        return performance.skeleton.pose(performance.states).positions[8, BONE_NAMES.index("LeftHand")]
+
+    target = wrist() + np.array([0, 0, 0.1])
+    revision = Revision(str(worker.take_path), 0, (Correction("place", 8, 8, "LeftHand", tuple(target)),), Feel())
+    assert Worker(revision, worker.take_path).wait().error is None
+    assert np.linalg.norm(wrist() - target) < 0.01
 
 
 def test_its_error_comes_back(tmp_path):
