@@ -29,7 +29,7 @@ def template_poses() -> Floats:
 
 
 def write_bank(path: str | Path, bank: TemplateBank) -> None:
-    write_record(Path(path), _KIND, VERSION, bank)
+    write_record(Path(path), _KIND, VERSION, bank, compress=True)
 
 
 def read_bank(path: str | Path) -> TemplateBank:
