@@ -8,7 +8,7 @@ import numpy as np
 
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
-from .keying import assign_action
+from .keying import assign_action, seal
 from .rig import BoneMotion, Rig
 
 
@@ -62,4 +62,7 @@ def bone_motions(skeleton: Skeleton, states: np.ndarray) -> dict[str, BoneMotion
 def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> None:
     """Give an armature from `add_armature` a new action, with the `states` (N, dof) at `frames` (N,)."""
     assign_action(armature, bpy.data.actions.new(armature.name))
-    Rig(armature).key_motions(frames, bone_motions(skeleton, states))
+    for bone in armature.pose.bones:
+        bone.matrix_basis.identity()
+    Rig(armature, in_world=False).key_motions(frames, bone_motions(skeleton, states))
+    seal(armature)

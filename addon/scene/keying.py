@@ -1,5 +1,9 @@
 """Actions, and keying whole curves at once."""
 
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 from bpy_extras import anim_utils
@@ -8,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from ...tracking_core.errors import InputError
 
+_SEAL = "limber_keys"
 _LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
 
 
@@ -26,6 +31,32 @@ def curves_of(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
         return []
     bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
     return list(bag.fcurves) if bag else []
+
+
+def _digest(owner: bpy.types.ID) -> str:
+    total = 0
+    for curve in curves_of(owner):
+        points = np.empty(2 * len(curve.keyframe_points), "f4")
+        curve.keyframe_points.foreach_get("co", points)
+        total = zlib.crc32(points.tobytes() + bytes([len(curve.modifiers)]), total)
+    return str(total)
+
+
+def seal(owner: bpy.types.ID) -> None:
+    """Note the active action's keys as our own work, so that `superseding` can tell whether the user has edited it."""
+    owner.animation_data.action[_SEAL] = _digest(owner)
+
+
+@contextmanager
+def superseding(owner: bpy.types.ID) -> Iterator[None]:
+    """For a block that gives `owner` a better version of its action. The old one goes, unless edited or in use."""
+    old = owner.animation_data and owner.animation_data.action
+    disposable = old and old.users == 1 and old.get(_SEAL) == _digest(owner)
+    yield
+    if disposable and old != owner.animation_data.action:
+        name = old.name
+        bpy.data.actions.remove(old)
+        owner.animation_data.action.name = name
 
 
 def key(struct: bpy.types.bpy_struct, name: str, frames: np.ndarray, values: np.ndarray) -> None:

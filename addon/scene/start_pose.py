@@ -9,6 +9,7 @@ from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.take import View
 from .armature import add_armature, select_only
 from .cameras import add_camera, look_through, show_footage
+from .clock import scene_rate
 from .retarget.recognise import humanoid_of
 from .retarget.roles import BoneMap
 from .rig import Rig
@@ -23,7 +24,7 @@ def add_stand_in(view: View, seconds: float, skeleton: Skeleton, scene: bpy.type
         bpy.ops.object.mode_set(mode="OBJECT")
     distance = skeleton.height / _FILLS * view.camera.focal[1] / view.camera.size[1]
     lens = view.camera.moved(np.eye(3), np.array([0, -distance, skeleton.height / 2]))
-    timeline = Timeline.of(np.array([0, seconds]), scene)
+    timeline = Timeline.of(np.array([0, seconds]), scene_rate(scene))
     collection = bpy.data.collections.new(f"{Path(view.source).stem} start")
     scene.collection.children.link(collection)
     camera = add_camera("Start camera", lens, timeline.times, timeline, collection)

@@ -12,6 +12,7 @@ from ...tracking_core.take import Take
 from .armature import add_armature, key_states, select_only
 from .body_mesh import add_body
 from .cameras import add_camera, look_through, make_orthographic, show_footage
+from .clock import scene_rate
 from .flat_armature import add_flat_armature, facing_camera
 from .timeline import Timeline
 from .transaction import all_or_nothing
@@ -40,7 +41,7 @@ def add_take(
     """
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    name, timeline = Path(take.views[0].source).stem, Timeline.of(take.times, scene)
+    name, timeline = Path(take.views[0].source).stem, Timeline.of(take.times, scene_rate(scene))
     people = len(figures or take.performances)
     labels = [name] if people == 1 else [f"{name} {number + 1}" for number in range(people)]
     cameras = [facing_camera(view.camera, figures[0].figure.scale) if figures else view.camera for view in take.views]

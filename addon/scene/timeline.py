@@ -1,4 +1,4 @@
-"""Where a take falls on the scene's timeline: the video starts on frame 1, and plays at its true speed."""
+"""The scene frames that a take covers, and reading an object on them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,16 +7,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-FIRST_FRAME = 1
-
-
-def scene_rate(scene: bpy.types.Scene) -> float:
-    """Frames a second."""
-    return float(scene.render.fps / scene.render.fps_base)
-
-
-def time_at(frame: int, scene: bpy.types.Scene) -> float:
-    return (frame - FIRST_FRAME) / scene_rate(scene)
+from .clock import FIRST_FRAME, frame_at
 
 
 @contextmanager
@@ -45,8 +36,8 @@ class Timeline:
     times: np.ndarray
 
     @classmethod
-    def of(cls, times: np.ndarray, scene: bpy.types.Scene) -> "Timeline":
-        """The frames from the first of these `times` to the last."""
-        first, last = times[[0, -1]] * scene_rate(scene) + FIRST_FRAME
-        frames = np.arange(round(first), max(round(first), int(last + 0.01)) + 1)
-        return cls(frames, (frames - FIRST_FRAME) / scene_rate(scene))
+    def of(cls, times: np.ndarray, rate: float) -> "Timeline":
+        """The frames from the first of these `times` to the last, in a scene of `rate` frames a second."""
+        first = frame_at(times[0], rate)
+        frames = np.arange(first, max(first, int(times[-1] * rate + 0.01) + FIRST_FRAME) + 1)
+        return cls(frames, (frames - FIRST_FRAME) / rate)

@@ -5,9 +5,21 @@ Enabling the add-on loads these modules, so they import whatever needs numpy or 
 
 import bpy
 
-from . import files, panels, properties, retargeting, state, templates, tracking
+from . import (
+    correcting,
+    files,
+    overlay,
+    panels,
+    properties,
+    retargeting,
+    review_panels,
+    state,
+    take_properties,
+    templates,
+    tracking,
+)
 
-_MODULES = (properties, tracking, templates, retargeting, files, panels)
+_MODULES = (properties, take_properties, tracking, templates, correcting, retargeting, files, panels, review_panels)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [cls for module in _MODULES for cls in module.CLASSES]
 )
@@ -17,6 +29,8 @@ def register() -> None:
     _register_classes()
     bpy.types.Scene.limber = bpy.props.PointerProperty(type=properties.Settings)
     bpy.types.Armature.limber_bones = bpy.props.CollectionProperty(type=properties.MappedBone)
+    bpy.types.Armature.limber_take = bpy.props.PointerProperty(type=take_properties.TrackedTake)
+    overlay.register()
     bpy.types.TOPBAR_MT_file_import.append(files.draw_import_menu)
     bpy.app.handlers.load_pre.append(state.reset)
 
@@ -25,6 +39,8 @@ def unregister() -> None:
     state.reset()
     bpy.app.handlers.load_pre.remove(state.reset)
     bpy.types.TOPBAR_MT_file_import.remove(files.draw_import_menu)
+    overlay.unregister()
+    del bpy.types.Armature.limber_take
     del bpy.types.Armature.limber_bones
     del bpy.types.Scene.limber
     _unregister_classes()

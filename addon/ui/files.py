@@ -73,7 +73,7 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
             with replacing(path) as partial:
                 export_character(context.object, partial)
         else:
-            export(path, *stored_take(context.object))
+            export(path, stored_take(context.object), context.object.data.limber_take.person)
         self.report({"INFO"}, f"Wrote {path}")
         return {"FINISHED"}
 
@@ -91,7 +91,7 @@ class SaveCalibration(OnActiveArmature, ExportHelper, bpy.types.Operator):
         from ..capture.exports import export_calibration
         from .stored_takes import stored_take
 
-        export_calibration(absolute(self.filepath), stored_take(context.object)[0])
+        export_calibration(absolute(self.filepath), stored_take(context.object))
         return {"FINISHED"}
 
 

@@ -6,9 +6,10 @@ import textwrap
 import bpy
 
 from ..capture.progress import Status
+from ..scene.clock import scene_rate, time_at
 from .files import CHARACTER_FORMATS, TAKE_FORMATS
-from .properties import TAKE_KEY
 from .state import current
+from .take_properties import is_tracked
 
 _CHARACTER_WIDTH = 6.3  # pixels, at an interface scale of 1
 
@@ -52,7 +53,7 @@ class _InSidebar:
         return self.layout
 
 
-class _SubPanel(_InSidebar):
+class SubPanel(_InSidebar):
     bl_parent_id = "LIMBER_PT_main"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -78,7 +79,7 @@ class Main(_InSidebar, bpy.types.Panel):
             _paragraph(layout.box(), context, _without_folders(warning), "ERROR")
 
 
-class Tracking(_SubPanel, bpy.types.Panel):
+class Tracking(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_tracking"
     bl_label = "Tracking"
 
@@ -87,9 +88,20 @@ class Tracking(_SubPanel, bpy.types.Panel):
         layout.row().prop(settings, "figure", expand=True)
         _optional(layout, settings, "use_height", "height")
         _optional(layout, settings, "use_range", "first_frame", "last_frame")
+        if settings.use_range:
+            start, end = (
+                time_at(frame, scene_rate(context.scene)) for frame in (settings.first_frame, settings.last_frame)
+            )
+            row = layout.row()
+            row.alignment = "RIGHT"
+            row.label(text=f"{start:.1f} to {end:.1f} s of the video")
         if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):
             layout.prop(settings, "sequence_rate")
-        layout.prop(settings, "people")
+        row = layout.row(align=True)
+        count = row.row(align=True)
+        count.active = not settings.everyone
+        count.prop(settings, "people")
+        row.prop(settings, "everyone", text="All", toggle=True)
         layout.prop(settings, "preset")
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
@@ -100,7 +112,7 @@ class Tracking(_SubPanel, bpy.types.Panel):
         layout.prop(settings, "set_up_scene")
 
 
-class Cameras(_SubPanel, bpy.types.Panel):
+class Cameras(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_cameras"
     bl_label = "Cameras"
 
@@ -123,7 +135,7 @@ class Cameras(_SubPanel, bpy.types.Panel):
         layout.operator("limber.save_calibration", icon="FILE_TICK")
 
 
-class Body(_SubPanel, bpy.types.Panel):
+class Body(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_body"
     bl_label = "Outline and Depth"
 
@@ -136,7 +148,7 @@ class Body(_SubPanel, bpy.types.Panel):
             layout.prop(settings, "sequence_rate")
 
 
-class Templates(_SubPanel, bpy.types.Panel):
+class Templates(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_templates"
     bl_label = "Templates"
 
@@ -149,9 +161,10 @@ class Templates(_SubPanel, bpy.types.Panel):
             layout.prop(settings, name)
 
 
-class Retargeting(_SubPanel, bpy.types.Panel):
+class Retargeting(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_retargeting"
     bl_label = "Retarget"
+    bl_order = 2
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.limber
@@ -160,7 +173,7 @@ class Retargeting(_SubPanel, bpy.types.Panel):
         layout.operator("limber.retarget", icon="CON_ARMATURE")
 
 
-class BoneMap(_SubPanel, bpy.types.Panel):
+class BoneMap(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_bone_map"
     bl_label = "Bone Map"
     bl_parent_id = Retargeting.bl_idname
@@ -176,9 +189,10 @@ class BoneMap(_SubPanel, bpy.types.Panel):
             column.prop_search(part, "bone", target.data, "bones", text=part.name)
 
 
-class Files(_SubPanel, bpy.types.Panel):
+class Files(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_files"
     bl_label = "Finish"
+    bl_order = 3
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, active = self.layout, context.object
@@ -188,7 +202,7 @@ class Files(_SubPanel, bpy.types.Panel):
         column = layout.column(align=True)
         for formats in (CHARACTER_FORMATS, TAKE_FORMATS):
             row = column.row(align=True)
-            row.enabled = is_armature and (formats is CHARACTER_FORMATS or TAKE_KEY in active.data)
+            row.enabled = is_armature and (formats is CHARACTER_FORMATS or is_tracked(active))
             for suffix, label, _ in formats:
                 row.operator("limber.export", text=label).filename_ext = suffix
         layout.operator("limber.open_take", icon="IMPORT")

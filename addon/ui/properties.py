@@ -17,7 +17,6 @@ from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE
 
 VERSION = 1
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"}
-TAKE_KEY, PERSON_KEY = "limber_take", "limber_person"  # custom properties of a tracked armature
 
 # Blender saves an enum as its item's number, so these numbers never change.
 _PRESETS = {
@@ -61,6 +60,11 @@ def _armature_property(name: str, description: str) -> object:
     )
 
 
+def _redraw_viewport(_: object, context: bpy.types.Context) -> None:
+    if context.area:
+        context.area.tag_redraw()
+
+
 class MappedBone(bpy.types.PropertyGroup):
     """One row of an armature's bone map. Its `name` is the part."""
 
@@ -88,8 +92,12 @@ class Settings(bpy.types.PropertyGroup):
         step=1,
     )
     use_range: BoolProperty(name="Frame Range", description="Track only a part of the video")
-    first_frame: IntProperty(name="First", description="The first frame to track, counted from 1", default=1, min=1)
-    last_frame: IntProperty(name="Last", description="The last frame of the video to track", default=250, min=2)
+    first_frame: IntProperty(
+        name="First", description="The first frame to track, on this scene's timeline", default=1, min=1
+    )
+    last_frame: IntProperty(
+        name="Last", description="The last frame to track, on this scene's timeline", default=250, min=2
+    )
     sequence_rate: FloatProperty(
         name="Sequence Rate",
         description="Frames a second of an image sequence. A video has its own",
@@ -134,6 +142,7 @@ class Settings(bpy.types.PropertyGroup):
     focal: FloatVectorProperty(name="Focal", description="fx and fy, in pixels", size=2, default=(600, 600), min=1)
     centre: FloatVectorProperty(name="Centre", description="cx and cy, in pixels", size=2, default=(319.5, 239.5))
     moving_camera: _choice_property("Moving", "Follow a moving camera by the background", "Tell from the video")
+    everyone: BoolProperty(name="Everyone", description="Track all the people who are found, then choose among them")
     people: IntProperty(
         name="People",
         description="How many people to track, the most prominent first. Each gets an armature",
@@ -165,6 +174,21 @@ class Settings(bpy.types.PropertyGroup):
     character: _armature_property("Character", "The skinned rig to render. If empty, the last tracked body")
     bank: _path_property("Bank", "A file of rendered templates. If empty, the default body's")
     start_pose: _armature_property("Start Pose", "An armature posed over the performer on the current frame")
+
+    show_keypoints: BoolProperty(
+        name="Keypoints", description="Show what the detector saw, through the take's camera", update=_redraw_viewport
+    )
+    show_hypotheses: BoolProperty(
+        name="Hypotheses", description="Show the other poses that the tracker kept", update=_redraw_viewport
+    )
+    hypothesis: IntProperty(
+        name="Hypothesis",
+        description="The one to highlight; 1 is the strongest",
+        update=_redraw_viewport,
+        default=2,
+        min=1,
+        max=MAX_MODES,
+    )
 
     source: _armature_property("Source", "The animated armature to take motion from")
     root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)

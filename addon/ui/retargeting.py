@@ -9,10 +9,12 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..capture.files import replacing
+from ..scene.clock import scene_rate
 from .inputs import absolute, bone_map_of, chosen_armature
 from .properties import ROOT_MOTIONS
 from .state import reporting, warn
 
+SOURCE_KEY = "limber_source"  # on a retargeted action: the armature that it came from
 _OPTIONS = ("root_motion", "mirror", "foot_lock")
 
 
@@ -30,11 +32,11 @@ def retarget_with(
 ) -> list[str]:
     """Retarget with the panel's options and the armatures' own bone maps. Returns warnings."""
     from ..scene.retarget.passes import Options, retarget
-    from ..scene.timeline import scene_rate
 
     options = Options(**{name: overrides.get(name, getattr(scene.limber, name)) for name in _OPTIONS})
     bpy.context.view_layer.update()
     warnings = retarget(source, target, scene_rate(scene), options, bone_map_of(source), bone_map_of(target))
+    target.animation_data.action[SOURCE_KEY] = source.name
     scene.frame_set(scene.frame_current)
     return warnings
 

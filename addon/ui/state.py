@@ -55,7 +55,7 @@ def warn(operator: bpy.types.Operator, warnings: list[str]) -> None:
         operator.report({"WARNING"}, warning)
 
 
-def _fail(operator: bpy.types.Operator, error: Exception) -> set[str]:
+def fail(operator: bpy.types.Operator, error: Exception) -> set[str]:
     current.error = str(error)
     operator.report({"ERROR"}, current.error)
     return {"CANCELLED"}
@@ -70,45 +70,8 @@ def reporting(method: Callable[[Any, bpy.types.Context], set[str]]) -> Callable[
         try:
             return method(operator, context)
         except (InputError, OSError) as error:
-            return _fail(operator, error)
+            return fail(operator, error)
         finally:
             redraw()
 
     return reported
-
-
-class Background:
-    """An operator that goes on while the user works, one at a time. Cancel, or loading a file, ends it."""
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Limber is busy")  # type: ignore[attr-defined]
-        return current.end_work is None
-
-    def advance(self, context: bpy.types.Context) -> set[str] | None:
-        """Do a little, or look in on another process. Returns the operator's result once there is one."""
-        raise NotImplementedError
-
-    def run_in_background(self, context: bpy.types.Context, seconds: float, end_work: Callable[[], None]) -> set[str]:
-        """Have `advance` called at this interval."""
-        current.end_work = self._end_work = end_work
-        self._timer = context.window_manager.event_timer_add(seconds, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        result: set[str] | None = {"CANCELLED", "PASS_THROUGH"}
-        try:
-            if current.end_work is self._end_work:
-                result = self.advance(context) if event.type == "TIMER" else None
-        except (InputError, OSError) as error:
-            result = _fail(self, error)
-        finally:
-            if result:
-                self.cancel(context)
-        return result or {"PASS_THROUGH"}
-
-    def cancel(self, context: bpy.types.Context) -> None:
-        context.window_manager.event_timer_remove(self._timer)
-        if current.end_work is self._end_work:
-            current.stop()

@@ -1,40 +1,131 @@
 """Take files in the scene. Each tracked armature keeps its own inside the .blend, so they move and undo together."""
 
+import hashlib
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
 
+from ...tracking_core.corrections import Correction
 from ...tracking_core.errors import InputError
 from ..capture.take_file import TakeFile, read_take_file
+from ..scene.armature import key_states
+from ..scene.clock import scene_rate
+from ..scene.doubts import doubtful_stretches
+from ..scene.keying import superseding
 from ..scene.takes import add_take
-from .properties import PERSON_KEY, TAKE_KEY, VERSION
-from .retargeting import retarget_with
+from ..scene.timeline import Timeline
+from .properties import VERSION
+from .retargeting import SOURCE_KEY, retarget_with
 from .state import warn
+from .take_properties import FILE_KEY, is_tracked
+
+_last_read: dict[str, TakeFile] = {}  # by its content's name; the overlay asks for it on every redraw
 
 
 def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) -> None:
     """Add the take file at `path` to the scene, and move its first person onto the panel's target."""
-    settings = scene.limber
-    take_file = read_take_file(path)
+    settings, take_file = scene.limber, read_take_file(path)
     unpictured = [index for index, info in enumerate(take_file.footage) if not info.has_pictures]
     added = add_take(take_file.take, scene, settings.set_up_scene, take_file.figures, unpictured)
     for person, armature in enumerate(added.armatures):
-        armature.data[TAKE_KEY], armature.data[PERSON_KEY] = path.read_bytes(), person
+        stored = armature.data.limber_take
+        stored.person, stored.scene_rate = person, scene_rate(scene)
+        for camera in added.cameras:
+            stored.cameras.add().camera = camera
+        _store(stored, path, take_file)
+        if not take_file.figures:
+            performance = take_file.take.performances[person]
+            stored.smoothness, stored.foot_lock = performance.feel.smoothness, performance.feel.foot_lock
+            for correction in performance.corrections:
+                add_correction(stored, correction)
     settings.version, settings.source = VERSION, added.armatures[0]
     warn(operator, added.warnings)
-    if settings.target and not take_file.figures:
+    if not take_file.figures:
+        _retarget(operator, scene)
+
+
+def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: bpy.types.Object, path: Path) -> None:
+    """Key a tracked armature from the revised take file at `path`, and the panel's target if that follows it."""
+    stored, take_file = armature.data.limber_take, read_take_file(path)
+    take, performance = take_file.take, take_file.take.performances[stored.person]
+    timeline = Timeline.of(take.times, stored.scene_rate)
+    with superseding(armature):
+        key_states(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
+    _store(stored, path, take_file)
+    target = scene.limber.target
+    followed = target and target.animation_data and target.animation_data.action
+    if scene.limber.source == armature and followed and followed.get(SOURCE_KEY) == armature.name:
+        with superseding(target):
+            _retarget(operator, scene)
+    scene.frame_set(scene.frame_current)
+
+
+def _retarget(operator: bpy.types.Operator, scene: bpy.types.Scene) -> None:
+    if scene.limber.target:
         try:
-            warn(operator, retarget_with(scene, settings.source, settings.target))
+            warn(operator, retarget_with(scene, scene.limber.source, scene.limber.target))
         except InputError as error:  # The take is still good.
             warn(operator, [f"Not retargeted: {error}"])
 
 
-def stored_take(armature: bpy.types.Object) -> tuple[TakeFile, int]:
-    """The take that an armature was made from, and which of its people the armature is."""
-    if TAKE_KEY not in armature.data:
+def _store(stored: bpy.types.PropertyGroup, path: Path, take_file: TakeFile) -> None:
+    times = take_file.take.times
+    stored.pop(FILE_KEY, None)  # Blender cuts bytes off at the first zero when they replace others.
+    stored[FILE_KEY] = content = path.read_bytes()
+    stored.name = hashlib.sha256(content).hexdigest()[:16]
+    stored.start, stored.take_rate, stored.frame_count = times[0], (len(times) - 1) / (times[-1] - times[0]), len(times)
+    stored.doubts.clear()
+    for performance in take_file.take.performances[stored.person :][:1]:
+        for first, last, what in doubtful_stretches(performance, stored.take_rate):
+            doubt = stored.doubts.add()
+            doubt.name, doubt.first, doubt.last = what, stored.scene_frame(first), stored.scene_frame(last)
+
+
+def add_correction(stored: bpy.types.PropertyGroup, correction: Correction) -> None:
+    """Add a row to the list. A pin or hypothesis takes the place of the one that it contradicts."""
+    for index, old in reversed(list(enumerate(corrections_of(stored)))):
+        if correction.values and old.kind == correction.kind and replace(old, values=correction.values) == correction:
+            stored.corrections.remove(index)
+    row = stored.corrections.add()
+    row.kind, row.target, row.view = correction.kind, correction.target, correction.view
+    row.first, row.last = correction.first, correction.last
+    row.values, row.value_count = (*correction.values, 0, 0, 0)[:3], len(correction.values)
+
+
+def corrections_of(stored: bpy.types.PropertyGroup) -> list[Correction]:
+    return [
+        Correction(
+            row.kind,
+            min(row.first, row.last),
+            max(row.first, row.last),
+            row.target,
+            tuple(row.values[: row.value_count]),
+            row.view,
+        )
+        for row in stored.corrections
+    ]
+
+
+def stored_take(armature: bpy.types.Object) -> TakeFile:
+    """The take that an armature was made from. Its footage is where the cameras now find it."""
+    if not is_tracked(armature):
         raise InputError(f"{armature.name!r} is not a tracked armature")
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "stored.limber")
-        path.write_bytes(armature.data[TAKE_KEY])
-        return read_take_file(path), armature.data[PERSON_KEY]
+    stored = armature.data.limber_take
+    if stored.name not in _last_read:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "stored.limber")
+            path.write_bytes(stored[FILE_KEY])
+            _last_read.clear()
+            _last_read[stored.name] = read_take_file(path)
+    take_file = _last_read[stored.name]
+    paths = [_footage_of(row.camera) or info.path for row, info in zip(stored.cameras, take_file.footage, strict=True)]
+    views = tuple(replace(view, source=path) for view, path in zip(take_file.take.views, paths, strict=True))
+    footage = tuple(replace(info, path=path) for info, path in zip(take_file.footage, paths, strict=True))
+    return replace(take_file, take=replace(take_file.take, views=views), footage=footage)
+
+
+def _footage_of(camera: bpy.types.Object | None) -> str:
+    images = [background.image for background in camera.data.background_images if background.image] if camera else []
+    return bpy.path.abspath(images[0].filepath) if images else ""

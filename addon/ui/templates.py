@@ -10,8 +10,9 @@ from bpy_extras.io_utils import ExportHelper
 from ...tracking_core.errors import InputError
 from ..capture.files import check_writable
 from ..capture.progress import Status
+from .background import Background
 from .inputs import absolute, bone_map_of, chosen_armature
-from .state import Background, current, reporting
+from .state import current, reporting
 
 _SLICE_SECONDS = 0.08  # of rendering between two looks at the user's input
 

@@ -1,18 +1,21 @@
 """Operators that choose footage, track it and cancel."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ...tracking_core.errors import InputError
+from .background import InWorker
+from .jobs import job_from
 from .properties import PATH_OPTIONS
-from .state import Background, current, reporting, warn
+from .state import current
 
-_POLL_SECONDS = 0.25
+if TYPE_CHECKING:
+    from ..capture.worker import Worker
 
 
-class Track(Background, bpy.types.Operator):
+class Track(InWorker, bpy.types.Operator):
     """Track the person in the video, and add an animated armature and a matching camera"""
 
     bl_idname = "limber.track"
@@ -24,48 +27,16 @@ class Track(Background, bpy.types.Operator):
     )
     height: FloatProperty(description="The performer's height in metres, if not the panel's", options={"SKIP_SAVE"})
 
-    @reporting
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def start(self, context: bpy.types.Context, result: Path) -> "Worker":
         from ..capture.worker import Worker
-        from .jobs import job_from
 
         context.view_layer.update()
-        job = job_from(context.scene, self.filepath, self.height)
-        self._worker = worker = Worker(job, Path(bpy.app.tempdir, "tracked.limber"))
+        return Worker(job_from(context.scene, self.filepath, self.height), result)
 
-        def end_work() -> None:
-            worker.cancel()
-            worker.take_path.unlink(missing_ok=True)
-
-        if self.options.is_invoke and not bpy.app.background:
-            return self.run_in_background(context, _POLL_SECONDS, end_work)
-        try:
-            worker.wait()
-            return self._finish(context)
-        finally:
-            end_work()
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        return self.execute(context)
-
-    def advance(self, context: bpy.types.Context) -> set[str] | None:
-        current.show(self._worker.poll())
-        return self._finish(context) if current.status.finished and not _is_user_busy(context) else None
-
-    def _finish(self, context: bpy.types.Context) -> set[str]:
+    def finish(self, context: bpy.types.Context, result: Path) -> None:
         from .stored_takes import open_take
 
-        status = self._worker.poll()
-        if status.error:
-            raise InputError(status.error)
-        warn(self, list(status.warnings))
-        open_take(self, context.scene, self._worker.take_path)
-        return {"FINISHED"}
-
-
-def _is_user_busy(context: bpy.types.Context) -> bool:
-    """Whether a drag or a stroke is under way, which a change of mode would pull its data from under."""
-    return any("BLOCKING" in operator.bl_options for operator in context.window.modal_operators)
+        open_take(self, context.scene, result)
 
 
 class Cancel(bpy.types.Operator):

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ....tracking_core.errors import InputError
-from ..keying import assign_action, curves_of
+from ..keying import assign_action, curves_of, seal
 from ..rig import BoneMotion, Rig
 from .foot_lock import lock_feet
 from .recognise import humanoid_of
@@ -58,9 +58,10 @@ def retarget(
     assign_action(target, bpy.data.actions.new(f"{target.name} {source.animation_data.action.name}"))
     if is_rigify(target_rig):
         key_rigify(target_rig, character, pose, frames, motions)
-        return []
-    target_rig.key_motions(frames, motions | spread_forearm_twist(target_rig, character, pose))
-    return _overridden(target, list(motions))
+    else:
+        target_rig.key_motions(frames, motions | spread_forearm_twist(target_rig, character, pose))
+    seal(target)
+    return [] if is_rigify(target_rig) else _overridden(target, list(motions))
 
 
 def _frames_of(source: bpy.types.Object, target: bpy.types.Object) -> np.ndarray:

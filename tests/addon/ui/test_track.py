@@ -21,7 +21,7 @@ def test_track_gives_a_walking_armature_a_camera_and_the_targets_action(scene, t
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     settings = scene.limber
     settings.target = made_rig()[0]
-    settings.use_range, settings.first_frame, settings.last_frame = True, 21, 66
+    settings.use_range, settings.first_frame, settings.last_frame = True, 17, 53
     scene.render.fps = 24
 
     assert bpy.ops.limber.track(filepath="//散歩 1.mp4", height=1.6) == {"FINISHED"}

@@ -1,0 +1,231 @@
+"""Operators that correct a tracked armature, and solve it again."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy_extras import view3d_utils
+from mathutils import Vector
+
+from ...tracking_core.errors import InputError
+from . import overlay
+from .background import InWorker
+from .state import reporting
+from .take_properties import FILE_KEY, is_correctable, is_tracked
+
+if TYPE_CHECKING:
+    from ..capture.worker import Worker
+
+STRETCHES = [
+    ("swap legs", "Swap Legs", "The left and right legs are mixed up"),
+    ("swap arms", "Swap Arms", "The left and right arms are mixed up"),
+    ("swap body", "Swap Whole Body", "Left and right, and so front and back, are mixed up"),
+    ("plant Left", "Plant Left Foot", "The left foot stays put"),
+    ("plant Right", "Plant Right Foot", "The right foot stays put"),
+    ("free Left", "Free Left Foot", "The left foot may move"),
+    ("free Right", "Free Right Foot", "The right foot may move"),
+]
+_GRAB_PIXELS = 40
+
+
+class _OnTracked:
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a tracked 3D armature")  # type: ignore[attr-defined]
+        return is_correctable(context.object) and context.object.mode != "EDIT"
+
+
+class PinPose(_OnTracked, bpy.types.Operator):
+    """Hold the selected bones as you have posed them on this frame"""
+
+    bl_idname = "limber.pin_pose"
+    bl_label = "Pin Pose"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from .pins import pose_pins
+        from .stored_takes import add_correction
+
+        if not context.selected_pose_bones_from_active_object:
+            raise InputError("Pose the bones to pin in Pose Mode, and select them")
+        for bone in context.selected_pose_bones_from_active_object:
+            for pin in pose_pins(context.object, context.scene.frame_current, bone):
+                add_correction(context.object.data.limber_take, pin)
+        return {"FINISHED"}
+
+
+class DragJoint(_OnTracked, bpy.types.Operator):
+    """Drag a joint to where it belongs on this frame. Through the take's camera, its depth is left to the solver"""
+
+    bl_idname = "limber.drag_joint"
+    bl_label = "Drag Joint"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self._region = next(region for region in context.area.regions if region.type == "WINDOW")
+        self._bone = ""
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.workspace.status_text_set("Drag a joint with the left mouse button. Esc cancels")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        region, armature = self._region, context.object
+        mouse = Vector((event.mouse_x - region.x, event.mouse_y - region.y))
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type in ("MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE"):
+            return {"PASS_THROUGH"}
+        if event.type == "LEFTMOUSE" and event.value == "PRESS":
+            self._bone = self._nearest_joint(armature, mouse)
+        if not self._bone:
+            return {"RUNNING_MODAL"}
+        joint = armature.matrix_world @ armature.pose.bones[self._bone].head
+        point = view3d_utils.region_2d_to_location_3d(region, region.data, mouse, joint)
+        overlay.dragged[:] = joint, point
+        region.tag_redraw()
+        if event.type != "LEFTMOUSE" or event.value != "RELEASE":
+            return {"RUNNING_MODAL"}
+        self.cancel(context)
+        self._pin(context, armature.matrix_world.inverted() @ point)
+        return {"FINISHED"}
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        overlay.dragged.clear()
+        context.window.cursor_modal_restore()
+        context.workspace.status_text_set(None)
+        context.area.tag_redraw()
+
+    def _nearest_joint(self, armature: bpy.types.Object, mouse: Vector) -> str:
+        region, distances = self._region, {"": _GRAB_PIXELS * bpy.context.preferences.system.ui_scale}
+        for bone in armature.pose.bones:
+            if shown := view3d_utils.location_3d_to_region_2d(region, region.data, armature.matrix_world @ bone.head):
+                distances[bone.name] = (shown - mouse).length
+        return min(distances, key=distances.__getitem__)
+
+    def _pin(self, context: bpy.types.Context, point: Vector) -> None:
+        from .pins import drag_pin, place_pin
+        from .stored_takes import add_correction
+
+        stored = context.object.data.limber_take
+        view = stored.view_of(context.space_data.camera) if self._region.data.view_perspective == "CAMERA" else None
+        where = context.object, context.scene.frame_current, self._bone, point
+        add_correction(stored, place_pin(*where) if view is None else drag_pin(*where, view))
+
+
+class UseHypothesis(_OnTracked, bpy.types.Operator):
+    """Take the highlighted hypothesis as the right pose for this frame"""
+
+    bl_idname = "limber.use_hypothesis"
+    bl_label = "Use"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ...tracking_core.corrections import Correction
+        from .stored_takes import add_correction, stored_take
+
+        stored, number = context.object.data.limber_take, context.scene.limber.hypothesis
+        frame = stored.take_frame(context.scene.frame_current)
+        heights = stored_take(context.object).take.performances[stored.person].hypotheses.log_heights[frame]
+        if number > (kept := sum(height > -float("inf") for height in heights)):
+            raise InputError(f"This frame has no hypothesis {number}; the tracker kept {kept}")
+        add_correction(stored, Correction("hypothesis", frame, frame, values=(number - 1,)))
+        return {"FINISHED"}
+
+
+class MarkStretch(_OnTracked, bpy.types.Operator):
+    """Swap left and right, or plant or free a foot, over the preview range or else the next half second"""
+
+    bl_idname = "limber.mark_stretch"
+    bl_label = "Mark Frames"
+    bl_property = "mark"
+
+    mark: EnumProperty(name="Mark", items=STRETCHES)
+    first: IntProperty(name="First Frame")
+    last: IntProperty(name="Last Frame")
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        scene = context.scene
+        self.first, self.last = scene.frame_current, scene.frame_current + scene.render.fps // 2
+        if scene.use_preview_range:
+            self.first, self.last = scene.frame_preview_start, scene.frame_preview_end
+        return self.execute(context)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ...tracking_core.corrections import Correction
+        from .stored_takes import add_correction
+
+        stored, (kind, target) = context.object.data.limber_take, self.mark.split()
+        first, last = sorted(map(stored.take_frame, (self.first, self.last)))
+        add_correction(stored, Correction(kind, first, last, target))
+        return {"FINISHED"}
+
+
+class RemoveCorrection(_OnTracked, bpy.types.Operator):
+    """Take this correction back. Solve Again then undoes its effect"""
+
+    bl_idname = "limber.remove_correction"
+    bl_label = "Remove Correction"
+
+    index: IntProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.object.data.limber_take.corrections.remove(self.index)
+        return {"FINISHED"}
+
+
+class SolveAgain(InWorker, bpy.types.Operator):
+    """Apply the corrections to the frames near them, and a changed smoothness or foot lock to the whole take"""
+
+    bl_idname = "limber.solve_again"
+    bl_label = "Solve Again"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and is_correctable(context.object)
+
+    def start(self, context: bpy.types.Context, result: Path) -> "Worker":
+        from ...tracking_core.corrections import Feel
+        from ..capture.revision import Revision
+        from ..capture.worker import Worker
+        from .stored_takes import corrections_of
+
+        stored, source = context.object.data.limber_take, result.with_stem("before")
+        source.write_bytes(stored[FILE_KEY])
+        self._armature, self._take = context.object.name, stored.name
+        feel = Feel(stored.smoothness, stored.foot_lock)
+        return Worker(Revision(str(source), stored.person, tuple(corrections_of(stored)), feel), result)
+
+    def finish(self, context: bpy.types.Context, result: Path) -> None:
+        from .stored_takes import update_take
+
+        armature = bpy.data.objects.get(self._armature)
+        if not is_tracked(armature) or armature.data.limber_take.name != self._take:
+            raise InputError(f"{self._armature!r} was renamed or removed while it was being solved")
+        update_take(self, context.scene, armature, result)
+
+
+class ChoosePerson(bpy.types.Operator):
+    """Select this person, and make them the source for retargeting"""
+
+    bl_idname = "limber.choose_person"
+    bl_label = "Choose Person"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name: StringProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.armature import select_only
+
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        context.scene.limber.source = armature = context.scene.objects[self.name]
+        select_only(armature)
+        return {"FINISHED"}
+
+
+CLASSES = (PinPose, DragJoint, UseHypothesis, MarkStretch, RemoveCorrection, SolveAgain, ChoosePerson)

@@ -1,0 +1,83 @@
+"""The lines that the overlay draws."""
+
+from collections.abc import Iterator, Sequence
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...tracking_core.body.anatomy import BONE_NAMES, PARENTS
+from ...tracking_core.observations import KEYPOINT_NAMES
+from ...tracking_core.take import Performance, View
+from ..scene.clock import time_at
+from .stored_takes import corrections_of, stored_take
+
+Colour = tuple[float, float, float, float]
+Mark = tuple[np.ndarray, Colour, float]  # line segments (N, 2, 3) in the armature's space, and a width in pixels
+
+_LEFT, _RIGHT, _PIN = (0.2, 0.7, 1.0, 1.0), (1.0, 0.35, 0.3, 1.0), (1.0, 0.9, 0.1, 1.0)
+_CHOSEN, _OTHERS = (1.0, 0.3, 1.0, 1.0), (1.0, 1.0, 1.0, 0.35)
+_CROSS = 0.025  # metres
+
+
+def draw_marks(context: bpy.types.Context, armature: bpy.types.Object, dragged: list[Sequence[float]]) -> None:
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    matrix = np.array(armature.matrix_world)
+    marks = [
+        (lines @ matrix[:3, :3].T + matrix[:3, 3], colour, width)
+        for lines, colour, width in marks_of(context.scene, armature)
+    ]
+    marks += [(np.array([dragged]), _PIN, 3.0)] if dragged else []
+    gpu.state.blend_set("ALPHA")
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    for lines, colour, width in marks:
+        shader.uniform_float("color", colour)
+        shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
+        batch_for_shader(shader, "LINES", {"pos": lines.reshape(-1, 3).astype("f4")}).draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def marks_of(scene: bpy.types.Scene, armature: bpy.types.Object) -> Iterator[Mark]:
+    settings, stored, take = scene.limber, armature.data.limber_take, stored_take(armature).take
+    performance, frame = take.performances[stored.person], stored.take_frame(scene.frame_current)
+    if settings.show_hypotheses:
+        yield from _hypotheses(performance, frame, settings.hypothesis - 1)
+    view = stored.view_of(scene.camera) or 0
+    keypoints = performance.keypoints[view]
+    if settings.show_keypoints and keypoints and keypoints.found.any():
+        seen = keypoints.at(np.array([time_at(scene.frame_current, stored.scene_rate)]))
+        points = _behind(seen.pixels[0], take.views[view], frame, performance.states[frame, :3])
+        on_right = np.char.startswith(KEYPOINT_NAMES, "Right")
+        for side, colour in ((~on_right, _LEFT), (on_right, _RIGHT)):
+            if (shown := side & (seen.confidence[0] > 0)).any():
+                yield _crosses(points[shown]), colour, 2
+    for pin in corrections_of(stored):
+        if pin.first == frame and pin.kind in ("place", "drag"):
+            joint = performance.skeleton.pose(performance.states[[frame]]).positions[0, BONE_NAMES.index(pin.target)]
+            point = np.array([pin.values])
+            point = _behind(point, take.views[pin.view], frame, joint) if pin.kind == "drag" else point
+            yield np.concatenate([_crosses(point), [[joint, point[0]]]]), _PIN, 3
+
+
+def _hypotheses(performance: Performance, frame: int, chosen: int) -> Iterator[Mark]:
+    kept = np.isfinite(performance.hypotheses.log_heights[frame])
+    states = performance.hypotheses.states[frame, kept].astype(float)
+    states[:, :3] = performance.states[frame, :3]  # Refinement has moved the hips since.
+    heads = performance.skeleton.pose(states).positions
+    for index, joints in enumerate(heads):
+        lines = np.stack([joints[PARENTS[1:]], joints[1:]], axis=1)
+        yield (lines, _CHOSEN, 3) if index == chosen else (lines, _OTHERS, 1)
+
+
+def _behind(pixels: np.ndarray, view: View, frame: int, near: np.ndarray) -> np.ndarray:
+    """Points (N, 3) that Blender's camera, which has no distortion, shows at `pixels` (N, 2), as deep as `near`."""
+    camera = view.camera
+    (rotation,), (eye,) = camera.pose_at(np.array([frame]))
+    rays = np.column_stack([(pixels - camera.centre) / camera.focal, np.ones(len(pixels))])
+    return eye + (rotation[2] @ (near - eye)) * rays @ rotation
+
+
+def _crosses(points: np.ndarray) -> np.ndarray:
+    arms = _CROSS * np.stack([-np.eye(3), np.eye(3)], axis=1)
+    return (points[:, None, None] + arms).reshape(-1, 2, 3)

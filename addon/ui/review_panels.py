@@ -1,0 +1,109 @@
+"""The sub-panel for looking over a take and correcting it."""
+
+import bpy
+
+from .panels import SubPanel
+from .take_properties import is_correctable, is_tracked
+
+_WORDS = {
+    "place": "Pin {}",
+    "drag": "Drag {}",
+    "turn": "Turn {}",
+    "swap": "Swap {}",
+    "plant": "Plant {}",
+    "free": "Free {}",
+}
+
+
+class Doubts(bpy.types.UIList):
+    bl_idname = "LIMBER_UL_doubts"
+
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        take: object,
+        doubt: bpy.types.PropertyGroup,
+        icon: int,
+        owner: object,
+        name: str,
+    ) -> None:
+        row = layout.split(factor=0.35)
+        row.label(text=f"{doubt.first}–{doubt.last}")
+        row.label(text=doubt.name)
+
+
+class Corrections(bpy.types.UIList):
+    bl_idname = "LIMBER_UL_corrections"
+
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        take: object,
+        correction: bpy.types.PropertyGroup,
+        icon: int,
+        owner: object,
+        name: str,
+        index: int,
+    ) -> None:
+        split = layout.split(factor=0.52)
+        split.label(
+            text=_WORDS.get(correction.kind, f"Hypothesis {correction.values[0] + 1:g}").format(correction.target)
+        )
+        row = split.row(align=True)
+        if correction.value_count:
+            row.label(text=str(correction.first_frame))
+        else:
+            row.prop(correction, "first_frame", text="")
+            row.prop(correction, "last_frame", text="")
+        row.operator("limber.remove_correction", text="", icon="X", emboss=False).index = index
+
+
+class Review(SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_review"
+    bl_label = "Review and Correct"
+    bl_order = 1
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, context.scene.limber
+        people = [item for item in context.view_layer.objects if is_tracked(item)]
+        if people != [context.object]:
+            self._draw_people(people, context.object)
+        if not is_correctable(context.object):
+            return
+        take = context.object.data.limber_take
+        layout.label(text="Doubtful frames" if take.doubts else "No doubtful frames")
+        if take.doubts:
+            layout.template_list(Doubts.bl_idname, "", take, "doubts", take, "active_doubt", rows=2)
+        row = layout.row()
+        row.prop(settings, "show_keypoints")
+        row.prop(settings, "show_hypotheses")
+        if settings.show_hypotheses:
+            row = layout.split(factor=0.7, align=True)
+            row.prop(settings, "hypothesis")
+            row.operator("limber.use_hypothesis")
+
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("limber.drag_joint", icon="VIEW_PAN")
+        row.operator("limber.pin_pose", icon="PINNED")
+        column.operator_menu_enum("limber.mark_stretch", "mark")
+        if take.corrections:
+            layout.template_list(Corrections.bl_idname, "", take, "corrections", take, "active_correction", rows=2)
+        column = layout.column(align=True)
+        column.prop(take, "smoothness")
+        column.prop(take, "foot_lock")
+        layout.operator("limber.solve_again", icon="FILE_REFRESH")
+
+    def _draw_people(self, people: list[bpy.types.Object], active: bpy.types.Object | None) -> None:
+        self.layout.label(text="People" if people else "Nobody has been tracked yet")
+        column = self.layout.column(align=True)
+        for person in people:
+            button = column.operator(
+                "limber.choose_person", text=person.name, translate=False, depress=person == active
+            )
+            button.name = person.name
+
+
+CLASSES = (Doubts, Corrections, Review)

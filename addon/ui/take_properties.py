@@ -1,0 +1,104 @@
+"""What a tracked armature keeps: its take, the stretches in doubt, and corrections that wait for Solve Again."""
+
+import bpy
+from bpy.props import (
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..scene.clock import frame_at, time_at
+
+FILE_KEY = "file"  # the custom property of a TrackedTake that holds the take file's bytes
+
+
+def is_tracked(item: bpy.types.Object | None) -> bool:
+    return item is not None and item.type == "ARMATURE" and FILE_KEY in item.data.limber_take
+
+
+def is_correctable(item: bpy.types.Object | None) -> bool:
+    """A flat armature is tracked, but has no skeleton to solve again."""
+    return item is not None and is_tracked(item) and "LeftHand" in item.data.bones
+
+
+def _on_timeline(name: str, label: str) -> object:
+    """A property that shows the take's frame `name` as a frame of the scene."""
+    return IntProperty(
+        name=label,
+        get=lambda row: row.id_data.limber_take.scene_frame(getattr(row, name)),
+        set=lambda row, frame: setattr(row, name, row.id_data.limber_take.take_frame(frame)),
+    )
+
+
+class Doubt(bpy.types.PropertyGroup):
+    """A stretch of scene frames. Its `name` says what is in doubt."""
+
+    first: IntProperty()
+    last: IntProperty()
+
+
+class CorrectionRow(bpy.types.PropertyGroup):
+    """A `Correction`, whose `values` are the first `value_count` here."""
+
+    kind: StringProperty()
+    target: StringProperty()
+    first: IntProperty()
+    last: IntProperty()
+    values: FloatVectorProperty(size=3)
+    value_count: IntProperty()
+    view: IntProperty()
+    first_frame: _on_timeline("first", "First Frame")
+    last_frame: _on_timeline("last", "Last Frame")
+
+
+class ViewCamera(bpy.types.PropertyGroup):
+    camera: PointerProperty(type=bpy.types.Object)
+
+
+def _jump_to_doubt(take: "TrackedTake", context: bpy.types.Context) -> None:
+    if 0 <= take.active_doubt < len(take.doubts):
+        doubt = take.doubts[take.active_doubt]
+        context.scene.frame_set((doubt.first + doubt.last) // 2)
+
+
+def _jump_to_correction(take: "TrackedTake", context: bpy.types.Context) -> None:
+    if 0 <= take.active_correction < len(take.corrections):
+        context.scene.frame_set(take.corrections[take.active_correction].first_frame)
+
+
+class TrackedTake(bpy.types.PropertyGroup):
+    """Its `name` changes with the take file's content."""
+
+    person: IntProperty()
+    cameras: CollectionProperty(type=ViewCamera)
+    start: FloatProperty(description="Seconds at the take's first frame")
+    take_rate: FloatProperty(default=30)
+    frame_count: IntProperty()
+    scene_rate: FloatProperty(description="The scene's frame rate when the take was keyed", default=30)
+
+    doubts: CollectionProperty(type=Doubt)
+    active_doubt: IntProperty(name="Doubtful Stretch", description="Click to jump there", update=_jump_to_doubt)
+    corrections: CollectionProperty(type=CorrectionRow)
+    active_correction: IntProperty(name="Correction", description="Click to jump there", update=_jump_to_correction)
+    smoothness: FloatProperty(
+        name="Smoothness", description="Times the usual smoothing", default=1, min=0, max=10, soft_max=5
+    )
+    foot_lock: FloatProperty(
+        name="Foot Lock", description="Times the usual hold on planted feet", default=1, min=0, max=10, soft_max=5
+    )
+
+    def view_of(self, camera: bpy.types.Object | None) -> int | None:
+        return next((view for view, row in enumerate(self.cameras) if camera and row.camera == camera), None)
+
+    def take_frame(self, scene_frame: int) -> int:
+        nearest = round((time_at(scene_frame, self.scene_rate) - self.start) * self.take_rate)
+        return int(min(max(nearest, 0), self.frame_count - 1))
+
+    def scene_frame(self, take_frame: int) -> int:
+        return frame_at(self.start + take_frame / self.take_rate, self.scene_rate)
+
+
+CLASSES = (Doubt, CorrectionRow, ViewCamera, TrackedTake)
