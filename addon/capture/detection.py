@@ -21,7 +21,7 @@ from .progress import Report, ignore
 from .sightings import Spotter
 from .tracks import Track, join_tracks
 
-VERSION = 2  # raise it when the same footage would give other detections, so that cached ones are not reused
+VERSION = 3  # raise it when the same footage would give other detections, so that cached ones are not reused
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,16 @@ def detect_people(
     mask_every: int = 0,
     cache: str | Path | None = None,
     report: Report = ignore,
+    calm: float = 0.0,
 ) -> Detections:
     """Find and follow the people in some frames of `footage`.
 
     Args:
         indices: The frames to look at, from `Footage.select`.
         people: How many are wanted, or None for everyone. Their rivals in size are returned too.
-        mask_every: Keep a mask on every n-th of those frames; 0 for none.
+        mask_every: Keep a mask about once in this many of those frames; 0 for none.
         cache: A folder in which to keep the result, and to look for it first.
+        calm: See `Follower`. The keypoints then have no rows for the frames that were passed over.
 
     Raises:
         InputError: If nobody is found.
@@ -80,15 +82,16 @@ def detect_people(
 
     def detect() -> Detections:
         with Spotter() as spotter:
-            tracks = Follower(spotter, footage.info, people, mask_every).follow(reporting(footage.frames(indices)))
-        times = footage.times[indices]
+            follower = Follower(spotter, footage.info, people, mask_every, calm)
+            tracks = follower.follow(reporting(footage.frames(indices)))
+        times = np.array(follower.times)
         tracks = [track for track in tracks if track.is_credible or len(track.sightings) > 0.8 * len(times)]
         # A lone subject who is lost costs the rest of the take, so they are known again more readily.
         tracks = join_tracks(tracks, 1.3 if people == 1 else 1)
         found = tuple(_person(track, times) for track in tracks)
         return Detections(found, tuple(footage.warnings), glimpses.show_motion([person.keypoints for person in found]))
 
-    settings = (VERSION, footage.times[indices].tobytes().hex(), people, mask_every)
+    settings = (VERSION, footage.times[indices].tobytes().hex(), people, mask_every, calm)
     found = cached(cache, footage.files, settings, Detections, detect)
     if not found.people:
         raise InputError(f"{footage.info.path}: nobody was found in it")

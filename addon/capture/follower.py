@@ -24,6 +24,7 @@ from .tracks import Track
 _SEARCH_EVERY = 0.5  # seconds
 _THOROUGH_EVERY = 2.0  # with small and turned tiles, while nobody is followed
 _LOST_AFTER = 0.12
+_LONGEST_STEP = 0.045  # between frames of which one may be passed over
 _PATIENCE = 1.0  # how long a vanished person is looked for where they should be
 _RIVAL, _EXTRA = 0.7, 0.4  # the least size, against the subject's, of a rival for their place and of a further person
 _SAME_LOOK = 0.11  # the `Look.distance` within which a sighting surely continues a track
@@ -31,9 +32,22 @@ _HELD_PIXELS = 130e6  # of past frames, in which a newcomer is followed backward
 
 
 class Follower:
-    def __init__(self, spotter: Spotter, info: FootageInfo, people: int | None, mask_every: int = 0) -> None:
-        """Follow at least the `people` most prominent (None: everyone), with a mask on every `mask_every`-th frame."""
-        self._spotter, self._info, self._people, self._mask_every = spotter, info, people, mask_every
+    """Follows at least the `people` most prominent, or with None, everyone.
+
+    Args:
+        mask_every: Keep a mask about once in this many frames; 0 for none.
+        calm: While nobody's limbs are faster than this, in crops a second, every other frame is passed over.
+
+    Attributes:
+        times: Of the frames that were looked at.
+    """
+
+    def __init__(
+        self, spotter: Spotter, info: FootageInfo, people: int | None, mask_every: int = 0, calm: float = 0.0
+    ) -> None:
+        self._spotter, self._info, self._people, self._mask_every, self._calm = spotter, info, people, mask_every, calm
+        self.times: list[float] = []
+        self._unmasked = mask_every  # frames since the last mask
         self._tracks: list[Track] = []
         self._followed: list[Track] = []
         self._past: deque[tuple[Frame, bool]] = deque(maxlen=max(4, int(_HELD_PIXELS / info.width / info.height)))
@@ -42,25 +56,40 @@ class Follower:
 
     def follow(self, frames: Iterable[Frame]) -> list[Track]:
         """Unbroken tracks; one person may have several."""
-        # A crop is placed from the frame before last, so that two frames are in the network at once.
-        in_flight = 1 if self._info.fps > 19 else 0
-        for count, frame in enumerate(frames):
-            with_mask = self._mask_every > 0 and count % self._mask_every == 0
-            self._collect(in_flight)
-            self._let_go(frame.time)
-            # Someone who has vanished is looked for in turn where they would have flown and walked to.
-            lost = [track for track in self._followed if frame.time - track.last.time > _LOST_AFTER]
-            regions = {track: track.predict(frame.time, track in lost and count % 2 == 0) for track in self._followed}
-            self._pending.append([(track, self._spotter.sight(frame, at, with_mask)) for track, at in regions.items()])
-            self._past.append((frame, with_mask))
-            if frame.time - self._searched > _SEARCH_EVERY - 1e-3:
-                self._search(frame, with_mask)
-            elif lost and count % 4 == 0:
-                nearby = [Region(regions[track].centre, 1.7 * regions[track].side, 0.0) for track in lost]
-                self._adopt(frame, with_mask, nearby, self._least_side(frame.time))
-            self._forget_frames(frame.time)
-        self._collect(0)
+        passed = None
+        for frame in frames:
+            self._unmasked += 1
+            # A crop is placed from the frame before last, so that two frames are in the network at once.
+            self._collect(leave=int(self._info.fps > 19))
+            passed = frame if not passed and self._can_pass(frame) else None
+            if not passed:
+                self._look(frame)
+        if passed:
+            self._look(passed)
+        self._collect(leave=0)
         return self._tracks
+
+    def _can_pass(self, frame: Frame) -> bool:
+        soon = len(self.times) > 2 and frame.time - self.times[-1] < _LONGEST_STEP
+        return soon and self._calm > max((track.speed for track in self._followed), default=0)
+
+    def _look(self, frame: Frame) -> None:
+        with_mask = 0 < self._mask_every <= self._unmasked
+        self._unmasked *= not with_mask
+        self._let_go(frame.time)
+        settled, count = self.times[-1 - len(self._pending) :][:1], len(self.times)
+        lost = [track for track in self._followed if settled[0] - track.last.time > 0.05]
+        # Someone who has vanished is looked for in turn where they would have flown and walked to.
+        regions = {track: track.predict(frame.time, track in lost and count % 2 == 0) for track in self._followed}
+        self._pending.append([(track, self._spotter.sight(frame, at, with_mask)) for track, at in regions.items()])
+        self._past.append((frame, with_mask))
+        self.times.append(frame.time)
+        if frame.time - self._searched > _SEARCH_EVERY - 1e-3:
+            self._search(frame, with_mask)
+        elif lost and count % 3 == 0:
+            nearby = [Region(regions[track].centre, 1.7 * regions[track].side, 0.0) for track in lost]
+            self._adopt(frame, with_mask, nearby, self._least_side(frame.time))
+        self._forget_frames(frame.time)
 
     def _collect(self, leave: int) -> None:
         while len(self._pending) > leave:
@@ -87,7 +116,7 @@ class Follower:
         self._followed = [
             track
             for track in self._followed
-            if time - track.last.time < min(_PATIENCE, 0.15 + len(track.sightings) / 15)
+            if time - track.last.time < min(_PATIENCE, 0.25 + 2 * (track.last.time - track.first.time))
             and (track.last.region.side > least or (self._people and track in wanted))
         ]
 

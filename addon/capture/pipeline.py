@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ...tracking_core.passes.figure import solve_figure
 from ...tracking_core.passes.solve import SolveSettings, solve
 from ...tracking_core.take import Performance, Take, View, take_rate
 from .cast import Performer, align_views, choose
+from .detail import Detail, Refine
 from .detection import Detections
 from .job import Job
 from .progress import Progress, Report, Status, part_of
@@ -29,11 +31,15 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
     Raises:
         InputError: If some input cannot be used.
     """
+    if job.depth:
+        from . import depth_pipeline
+
+        return depth_pipeline.run(job, tell)
     sources = listen(open_sources(job))
-    times = take_times(job, sources[0])
+    times, detail = take_times(job, sources[0]), Detail(job, sources)
     progress = Progress(tell, _DETECTING * len(sources) + _STAGING + _SOLVING * (job.people or 2))
 
-    detections = _detect(job, sources, progress.start("Finding people", _DETECTING * len(sources)))
+    detections = _detect(job, sources, detail.mask_every, progress.start("Finding people", _DETECTING * len(sources)))
     report = progress.start("Placing the cameras", _STAGING)
     starts, everyone = align_views(job, sources, detections)
     cast = choose(job, everyone)
@@ -44,7 +50,8 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         figures = _solve_flat(job, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
     else:
         stage = set_stage(job, sources, detections[0], _by_rank(cast)[0], times, report)
-        performances, stage = _solve(job, stage, cast, times, progress.start("Solving", _SOLVING * (job.people or 2)))
+        report = progress.start("Solving", _SOLVING * (job.people or 2))
+        performances, stage = _solve(job, stage, cast, times, partial(detail.refine, starts, times), report)
 
     for source, found in zip(sources, detections, strict=True):
         progress.warn([*source.footage.warnings, *found.warnings, *stage.warnings])
@@ -65,10 +72,10 @@ def take_times(job: Job, first: Source) -> Floats:
     return start + np.arange(math.ceil((end - start) * rate - 0.1) + 1) / rate
 
 
-def _detect(job: Job, sources: Sequence[Source], report: Report) -> list[Detections]:
+def _detect(job: Job, sources: Sequence[Source], mask_every: int, report: Report) -> list[Detections]:
     wanted = [frames_wanted(job, source, source is sources[0]) for source in sources]
     return [
-        find_people(job, source, indices, 0, part_of(report, view, len(sources)))
+        find_people(job, source, indices, mask_every, part_of(report, view, len(sources)))
         for view, (source, indices) in enumerate(zip(sources, wanted, strict=True))
     ]
 
@@ -81,7 +88,7 @@ def _by_rank(cast: Sequence[Performer]) -> list[Performer]:
 
 
 def _solve(
-    job: Job, stage: Stage, cast: Sequence[Performer], times: Floats, report: Report
+    job: Job, stage: Stage, cast: Sequence[Performer], times: Floats, refine: Refine, report: Report
 ) -> tuple[tuple[Performance, ...], Stage]:
     """The first person solved settles the cameras and the floor, which then hold for the others."""
     solved, lifter = {}, load_lifter()
@@ -95,7 +102,8 @@ def _solve(
             feel=Feel(job.smoothness, job.foot_lock),
             known_lens=bool(job.intrinsics) or stage.cameras[0].moves,
         )
-        solution = solve(times, stage.cameras, performer.keypoints, lifter, settings, part_of(report, index, len(cast)))
+        rough, fine = (part_of(report, 2 * index + half, 2 * len(cast)) for half in range(2))
+        solution = refine(solve(times, stage.cameras, performer.keypoints, lifter, settings, rough), performer, fine)
         solved[performer], stage = solution.performance, Stage(solution.cameras, True, stage.warnings)
     return tuple(solved[performer] for performer in cast), stage
 

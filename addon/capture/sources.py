@@ -15,6 +15,7 @@ from .footage import Footage, open_footage
 from .job import Job
 from .progress import Report
 
+_CALM = {"fast": np.inf, "balanced": 0.9, "best": 0.0}  # see `Follower`
 _RANGE_MARGIN = 0.3  # seconds detected beyond the range in other views, as their offsets are not yet exact
 
 
@@ -92,4 +93,4 @@ def find_people(job: Job, source: Source, indices: np.ndarray, mask_every: int, 
         return link_people(*source.imported, source.footage, indices)
     # In another view a bystander may stand nearer than the subject, so there is room for one more.
     people = job.people and job.people + (len(job.videos) > 1)
-    return detect_people(source.footage, indices, people, mask_every, job.cache, report)
+    return detect_people(source.footage, indices, people, mask_every, job.cache, report, _CALM[job.preset])

@@ -51,10 +51,11 @@ def _follow_camera(
     """One moving camera, with a pose for each of `times`. A calibration gives its lens and first pose."""
     from ...tracking_core.cameras.camera_path import estimate_path
 
-    keypoints = lead.keypoints[0]
-    assert keypoints
+    assert lead.keypoints[0]
+    indices = np.unique(source.footage.nearest(times))
+    keypoints = lead.keypoints[0].at(source.footage.times[indices])
     everyone = [person.keypoints for person in found.people]
-    corners = background_corners(source.footage, source.footage.nearest(keypoints.times), everyone, report)
+    corners = background_corners(source.footage, indices, everyone, report)
     if len(corners.frames) < 10 * len(keypoints.times):
         warning = f"{source.footage.info.path}: the background is too plain to follow, so the camera is taken as fixed"
         return Stage([source.camera], bool(job.calibration), (warning,))

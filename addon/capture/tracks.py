@@ -5,12 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from ...tracking_core.observations import Keypoints
+from ...tracking_core.body.anatomy import both_sides
+from ...tracking_core.observations import Keypoints, keypoint_indices
 from .blazepose import Region
 from .footage_info import FootageInfo
 from .sightings import Sighting
 
 _SAME_PERSON = 0.07  # the largest `Look.distance` at which whole tracks' colours alone say so
+_LIMBS = keypoint_indices(*both_sides("Elbow", "Wrist", "Knee", "Ankle"))
 _MEMORY = 0.97  # of the recent look, per sighting
 
 
@@ -41,6 +43,13 @@ class Track:
         """False for furniture and shadows, which the network holds only briefly and with doubt."""
         doubt = 1 - np.median([sighting.landmarks.presence for sighting in self.sightings])
         return bool(doubt < 0.02 * (self.last.time - self.first.time))
+
+    @property
+    def speed(self) -> float:
+        """Of the fastest elbow, wrist, knee or ankle, lately, in crops a second."""
+        before, last = self.sightings[-2:][0], self.last
+        moved = np.linalg.norm(last.landmarks.pixels[_LIMBS] - before.landmarks.pixels[_LIMBS], axis=1).max()
+        return float(moved / last.region.side / max(last.time - before.time, 1e-3))
 
     def add(self, sighting: Sighting) -> None:
         self.sightings.insert(bisect(self.sightings, sighting.time, key=lambda other: other.time), sighting)

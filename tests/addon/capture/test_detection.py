@@ -75,6 +75,16 @@ def test_she_is_picked_up_again_after_a_cut(tmp_path, cutouts):
     np.testing.assert_allclose(hips_x(person), xs, atol=25)
 
 
+def test_calm_frames_are_passed_over_but_never_the_last(tmp_path, cutouts):
+    xs = [300] * 12 + [300 + 19 * step for step in range(14)] + [547] * 10
+    clip = write_video(tmp_path / "a.mp4", (scene([(cutouts[0], x, 1, False)]) for x in xs))
+    (person,) = detect(clip, calm=0.9).people
+    frames = np.rint(30 * person.keypoints.times).astype(int)
+    assert np.diff(frames)[3:6].tolist() == [2, 2, 2]
+    assert {*range(20, 26), COUNT - 1} <= set(frames)
+    np.testing.assert_allclose(hips_x(person), np.array(xs)[frames], atol=25)
+
+
 def test_a_small_person(tmp_path, cutouts):
     frames = (scene([(cutout, 1500, 0.35, False)], (1920, 1080)) for cutout in cutouts[:8])
     np.testing.assert_allclose(hips_x(detect(write_video(tmp_path / "a.mp4", frames)).people[0]), 1500, atol=10)
