@@ -4,7 +4,6 @@
 """
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from .arrays import Floats
 
@@ -23,6 +22,8 @@ def to_matrix(vectors: Floats) -> Floats:
 
 def to_vector(matrices: Floats) -> Floats:
     """Rotation vectors (..., 3) of matrices (..., 3, 3)."""
+    from scipy.spatial.transform import Rotation  # Slow to load, and detection can start without it.
+
     vectors: Floats = Rotation.from_matrix(np.array(matrices, float).reshape(-1, 3, 3)).as_rotvec()
     return vectors.reshape(matrices.shape[:-1])
 
