@@ -7,7 +7,7 @@ import numpy as np
 from clips import DEMO
 
 from limber.addon.capture.detection import subject_keypoints
-from limber.addon.capture.pipeline import load_lifter
+from limber.addon.capture.weights import load_lifter
 from limber.tracking_core.body.anatomy import both_sides, marker_indices
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.passes.solve import SolveSettings, solve

@@ -10,10 +10,9 @@ from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import (
     CONTACT_HEIGHTS,
     CONTACTS,
-    MARKER_NAMES,
+    MIRRORED_MARKERS,
     both_sides,
     marker_indices,
-    other_side,
 )
 from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.learned.features import describe
@@ -26,7 +25,6 @@ from .motions import FRAMES, Motions
 from .record import Shot
 
 _HIPS, _CONTACTS = marker_indices("LeftHip", "RightHip"), marker_indices(*CONTACTS)
-_MIRRORED_MARKERS = marker_indices(*map(other_side, MARKER_NAMES))
 _LEGS = keypoint_indices(*both_sides("Knee", "Ankle", "Heel", "Toe"))
 _ARMS = keypoint_indices(*both_sides("Elbow", "Wrist", "Pinky", "Index", "Thumb"))
 _FINGERS, _FEET = (keypoint_indices(*both_sides(*n)) for n in (("Pinky", "Index", "Thumb"), ("Heel", "Toe")))
@@ -49,7 +47,7 @@ def mirrored(shot: Shot) -> Shot:
         seen.relative[:, MIRRORED_KEYPOINTS] * _FLIP,
     )
     camera = replace(camera, rotations=camera.rotations * np.outer(_FLIP, _FLIP), positions=camera.positions * _FLIP)
-    return replace(shot, markers=shot.markers[:, _MIRRORED_MARKERS] * _FLIP, camera=camera, keypoints=keypoints)
+    return replace(shot, markers=shot.markers[:, MIRRORED_MARKERS] * _FLIP, camera=camera, keypoints=keypoints)
 
 
 def _stretch(rng: np.random.Generator, longest: int) -> slice:

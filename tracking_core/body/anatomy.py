@@ -167,3 +167,5 @@ def marker_indices(*names: str) -> list[int]:
 LIMITS = np.radians([(angle.low, angle.high) for angle in ANGLES]).T  # (2, angles)
 # How high each contact's marker is when it rests on the floor.
 CONTACT_HEIGHTS = np.array([0, 0.018, 0, 0.018, 0.018, 0.018])
+MIRRORED_MARKERS = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
+MIRRORED_CONTACTS = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])

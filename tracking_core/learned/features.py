@@ -3,15 +3,16 @@
 That takes the lens, the framing and the distance out of the picture. Training and tracking share this code.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..body.anatomy import SIDES, both_sides
 from ..cameras.camera import Camera
-from ..observations import KEYPOINT_NAMES, Keypoints, keypoint_indices
+from ..observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
 from ..rotations import unit
 
 RATE = 30  # frames a second in training; the take's rate is close enough to pass for a change of tempo
@@ -24,6 +25,26 @@ _SPAN_ENDS = np.array([keypoint_indices(side + a, side + b) for side in SIDES fo
 _SPAN_LENGTHS = np.array([length for _ in SIDES for _, _, length in _SPANS])
 
 FEATURES = 6 * len(KEYPOINT_NAMES) + 2 * len(_WATCHED) + 9
+
+
+def _mirror_table() -> tuple[Ints, Floats]:
+    """The order and signs that turn features into those of the scene's mirror image."""
+    watched = [0, *(1 + _WATCHED.index(MIRRORED_KEYPOINTS[keypoint]) for keypoint in _WATCHED)]
+    groups = [(MIRRORED_KEYPOINTS, [-1, 1]), (MIRRORED_KEYPOINTS, [-1, 1, 1]), (MIRRORED_KEYPOINTS, [1])]
+    return mirror_table([*groups, (watched, [-1, 1]), (range(7), [1])])
+
+
+def mirror_table(groups: Iterable[tuple[Iterable[int], list[int]]]) -> tuple[Ints, Floats]:
+    """Order and signs for consecutive groups of vectors, each given by its vectors' new order and one's signs."""
+    order: list[int] = []
+    signs: list[int] = []
+    for rows, row_signs in groups:
+        order += [len(signs) + row * len(row_signs) + axis for row in rows for axis in range(len(row_signs))]
+        signs += row_signs * ((len(order) - len(signs)) // len(row_signs))
+    return np.array(order), np.array(signs, np.float32)
+
+
+MIRRORED_FEATURES = _mirror_table()
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from scipy.ndimage import convolve1d, gaussian_filter1d
 from scipy.special import expit
 
 from ..arrays import Floats, Ints
-from ..body.anatomy import CONTACTS, MARKERS
+from ..body.anatomy import CONTACTS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS
 from ..cameras.camera import Camera
 from ..observations import Keypoints
 from ..rotations import cross_matrix, to_matrix, unit
-from .features import RATE, describe
+from .features import MIRRORED_FEATURES, RATE, describe, mirror_table
 
 DILATIONS = (1, 2, 4, 8, 12, 1)
 OUTPUTS = {
@@ -31,6 +31,11 @@ OUTPUTS = {
     "grounded": (len(CONTACTS),),
 }
 OUTPUT_ENDS = tuple(accumulate(int(np.prod(shape)) for shape in OUTPUTS.values()))
+_MIRRORED_OUTPUTS = mirror_table(
+    [(MIRRORED_MARKERS, signs) for signs in ([-1, 1], [-1, 1, 1], [1, 1, 1])]
+    + [([0], signs) for signs in ([-1, 1, 1], [-1, 1, 1], [1, 1, 1])]
+    + [(MIRRORED_CONTACTS, [1])] * 2
+)
 _TRUST_FADES_OVER = 8  # frames without a detection
 
 
@@ -80,7 +85,11 @@ class Lifter:
     def __call__(self, keypoints: Keypoints, camera: Camera, level: bool = False) -> Lifted:
         """Lift keypoints that are on the take's frames. If the camera is known to be `level`, `up` only echoes it."""
         features, gaze = describe(keypoints, camera, level)
-        parts = np.split(self.run(features).astype(float), OUTPUT_ENDS[:-1], axis=1)
+        outputs = self.run(features)
+        if level:  # A second opinion from the mirror image, where the answer is final.
+            (order, signs), (back, back_signs) = MIRRORED_FEATURES, _MIRRORED_OUTPUTS
+            outputs = (outputs + self.run(features[:, order] * signs)[:, back] * back_signs) / 2
+        parts = np.split(outputs.astype(float), OUTPUT_ENDS[:-1], axis=1)
         out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
         spreads, motion_spreads = np.exp(out["log_spreads"]), np.exp(out["log_motion_spreads"])
         nearby = gaussian_filter1d(keypoints.found.astype(float), _TRUST_FADES_OVER, mode="nearest")

@@ -6,7 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
-from ..body.anatomy import BONE_NAMES, CONTACTS, MARKER_NAMES, MARKERS, PARENTS, both_sides, marker_indices, other_side
+from ..body.anatomy import (
+    BONE_NAMES,
+    CONTACTS,
+    MARKERS,
+    MIRRORED_CONTACTS,
+    MIRRORED_MARKERS,
+    PARENTS,
+    both_sides,
+    marker_indices,
+)
 from ..body.skeleton import ANCESTRY
 from ..corrections import Correction
 from ..errors import InputError
@@ -25,8 +34,6 @@ _SWAPPED = {
     part: _CARRIES[[BONE_NAMES.index(bone) for bone in bones]].any(0)
     for part, bones in (("legs", both_sides("Leg")), ("arms", both_sides("ForeArm")), ("body", ["Hips"]))
 }
-_OTHER_MARKER = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
-_OTHER_CONTACT = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])
 _CONTACT_MARKERS = marker_indices(*CONTACTS)
 _FEET = {side: [CONTACTS.index(side + part) for part in ("Heel", "Ball")] for side in ("Left", "Right")}
 
@@ -79,8 +86,8 @@ def corrected_view(lifted: Lifted, corrections: Sequence[Correction], pins: Sequ
 
 def _swapped(lifted: Lifted, correction: Correction) -> Lifted:
     chosen, frames = _SWAPPED[correction.target], correction.frames
-    markers = np.where(chosen, _OTHER_MARKER, np.arange(len(MARKERS)))
-    contacts = np.where(chosen[_CONTACT_MARKERS], _OTHER_CONTACT, np.arange(len(CONTACTS)))
+    markers = np.where(chosen, MIRRORED_MARKERS, np.arange(len(MARKERS)))
+    contacts = np.where(chosen[_CONTACT_MARKERS], MIRRORED_CONTACTS, np.arange(len(CONTACTS)))
     orders = dict.fromkeys(("pixels", "pixel_spreads", "points", "point_spreads"), markers)
     arrays = {}
     for name, order in (orders | {"still": contacts, "grounded": contacts}).items():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from demo_take import markers
 
-from limber.addon.capture.pipeline import load_lifter
+from limber.addon.capture.weights import load_lifter
 from limber.tracking_core.body.anatomy import BONE_NAMES, MARKER_NAMES, marker_indices
 from limber.tracking_core.corrections import Correction, Feel
 from limber.tracking_core.errors import InputError
