@@ -125,12 +125,11 @@ class UseHypothesis(_OnTracked, bpy.types.Operator):
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ...tracking_core.corrections import Correction
-        from .stored_takes import add_correction, stored_take
+        from .stored_takes import add_correction, hypothesis_count
 
         stored, number = context.object.data.limber_take, context.scene.limber.hypothesis
         frame = stored.take_frame(context.scene.frame_current)
-        heights = stored_take(context.object).take.performances[stored.person].hypotheses.log_heights[frame]
-        if number > (kept := sum(height > -float("inf") for height in heights)):
+        if number > (kept := hypothesis_count(context.object, context.scene.frame_current)):
             raise InputError(f"This frame has no hypothesis {number}; the tracker kept {kept}")
         add_correction(stored, Correction("hypothesis", frame, frame, values=(number - 1,)))
         return {"FINISHED"}

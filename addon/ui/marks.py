@@ -16,7 +16,7 @@ from .stored_takes import corrections_of, stored_take
 Colour = tuple[float, float, float, float]
 Mark = tuple[np.ndarray, Colour, float]  # line segments (N, 2, 3) in the armature's space, and a width in pixels
 
-_LEFT, _RIGHT, _PIN = (0.2, 0.7, 1.0, 1.0), (1.0, 0.35, 0.3, 1.0), (1.0, 0.9, 0.1, 1.0)
+_LEFT, _RIGHT, _PIN = (1.0, 0.45, 0.1, 1.0), (0.2, 0.7, 1.0, 1.0), (1.0, 0.95, 0.1, 1.0)
 _CHOSEN, _OTHERS = (1.0, 0.3, 1.0, 1.0), (1.0, 1.0, 1.0, 0.35)
 _CROSS = 0.025  # metres
 

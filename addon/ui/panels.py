@@ -70,7 +70,7 @@ class Main(_InSidebar, bpy.types.Panel):
         row.scale_y = 1.5
         if current.end_work:
             row.progress(text=_progress_text(current.status), factor=current.status.fraction)
-            layout.operator("limber.cancel", icon="X")
+            row.operator("limber.cancel", text="", icon="CANCEL")
         else:
             row.operator("limber.track", icon="ARMATURE_DATA")
         if current.error:

@@ -80,8 +80,11 @@ class Review(SubPanel, bpy.types.Panel):
         row.prop(settings, "show_keypoints")
         row.prop(settings, "show_hypotheses")
         if settings.show_hypotheses:
-            row = layout.split(factor=0.7, align=True)
-            row.prop(settings, "hypothesis")
+            from .stored_takes import hypothesis_count
+
+            row = layout.split(factor=0.75, align=True)
+            count = hypothesis_count(context.object, context.scene.frame_current)
+            row.prop(settings, "hypothesis", text=f"Hypothesis, of {count}")
             row.operator("limber.use_hypothesis")
 
         column = layout.column(align=True)

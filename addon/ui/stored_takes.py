@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from ...tracking_core.corrections import Correction
 from ...tracking_core.errors import InputError
@@ -42,8 +43,10 @@ def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) 
                 add_correction(stored, correction)
     settings.version, settings.source = VERSION, added.armatures[0]
     warn(operator, added.warnings)
-    if not take_file.figures:
-        _retarget(operator, scene)
+    if not take_file.figures and _retarget(operator, scene):
+        body = settings.source.children[0]  # It would stand inside the user's character.
+        body.hide_render = True
+        body.hide_set(True)
 
 
 def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: bpy.types.Object, path: Path) -> None:
@@ -62,12 +65,16 @@ def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: 
     scene.frame_set(scene.frame_current)
 
 
-def _retarget(operator: bpy.types.Operator, scene: bpy.types.Scene) -> None:
-    if scene.limber.target:
-        try:
-            warn(operator, retarget_with(scene, scene.limber.source, scene.limber.target))
-        except InputError as error:  # The take is still good.
-            warn(operator, [f"Not retargeted: {error}"])
+def _retarget(operator: bpy.types.Operator, scene: bpy.types.Scene) -> bool:
+    """Whether the panel has a target, and that took the motion."""
+    if not scene.limber.target:
+        return False
+    try:
+        warn(operator, retarget_with(scene, scene.limber.source, scene.limber.target))
+    except InputError as error:  # The take is still good.
+        warn(operator, [f"Not retargeted: {error}"])
+        return False
+    return True
 
 
 def _store(stored: bpy.types.PropertyGroup, path: Path, take_file: TakeFile) -> None:
@@ -124,6 +131,12 @@ def stored_take(armature: bpy.types.Object) -> TakeFile:
     views = tuple(replace(view, source=path) for view, path in zip(take_file.take.views, paths, strict=True))
     footage = tuple(replace(info, path=path) for info, path in zip(take_file.footage, paths, strict=True))
     return replace(take_file, take=replace(take_file.take, views=views), footage=footage)
+
+
+def hypothesis_count(armature: bpy.types.Object, scene_frame: int) -> int:
+    stored = armature.data.limber_take
+    hypotheses = stored_take(armature).take.performances[stored.person].hypotheses
+    return int(np.isfinite(hypotheses.log_heights[stored.take_frame(scene_frame)]).sum())
 
 
 def _footage_of(camera: bpy.types.Object | None) -> str:

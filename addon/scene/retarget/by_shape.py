@@ -49,7 +49,9 @@ def recognise_shape(rig: Rig) -> BoneMap:
     if not to_chest or min(map(len, arms)) < 3:
         return {}
 
-    found = {"Hips": _fork(to_hips, to_chest)[0][-1] if to_hips[0] == to_chest[0] else to_hips[-1]}
+    # 3ds Max hangs the legs on the lowest spine bone and the arms on the neck, so go by height too.
+    level = rig.head(legs[0][_limb_start(rig, legs[0])])[2]
+    found = {"Hips": min(reversed(to_hips[-2:]), key=lambda name: abs(rig.head(name)[2] - level) // (3 * margin))}
     if np.cross(_UP, _forward(rig, legs, across)) @ across * (-1 if rig.is_mirrored else 1) < 0:
         legs.reverse()
         arms.reverse()
@@ -61,7 +63,15 @@ def recognise_shape(rig: Rig) -> BoneMap:
     middle = [name for name, offset in zip(names, offsets, strict=True) if abs(offset) <= margin]
     above = [path_to(name)[len(to_chest) :] for name in middle if to_chest[-1] in rig.ancestors(name)]
     neck = max(filter(None, above), key=lambda path: rig.head(path[-1])[2], default=[])
-    return found | dict(zip(("Neck", "Head") if len(neck) > 1 else ("Head",), neck, strict=False))
+    if rig.head(to_chest[-1])[2] > rig.head(found["LeftArm"])[2] + margin:
+        neck = [to_chest[-1], *neck]
+    if len(neck) > 1:
+        found["Neck"] = neck.pop(0)
+    # The head carries the face's bones, if there are any.
+    if neck:
+        face = rig.head(next((name for name in neck if len(bones[name].children) > 1), neck[0]))
+        found["Head"] = next(name for name in neck if np.linalg.norm(rig.head(name) - face) < margin)
+    return found
 
 
 def _mirror_axis(heads: np.ndarray) -> np.ndarray:

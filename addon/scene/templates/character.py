@@ -38,8 +38,12 @@ class Character:
 
 
 def copy_character(rig: Rig, humanoid: Humanoid) -> Character:
-    """The rig's visible meshes, with their modifiers applied."""
-    meshes = [mesh for mesh in rig.meshes() if mesh.visible_get() and mesh.data.polygons]
+    """The meshes of the rig that a render would show, or its fitted body, with their modifiers applied."""
+    meshes = [
+        mesh
+        for mesh in rig.meshes()
+        if not mesh.hide_viewport and mesh.data.polygons and (not mesh.hide_render or BODY_KEY in mesh.data)
+    ]
     if not meshes:
         raise InputError(f"{rig.object.name!r} deforms no visible mesh")
     parts = _parts_of_bones(rig, humanoid)

@@ -4,11 +4,11 @@ import pytest
 from made_rigs import NAMES, degrees_between, made_rig, played, rigify_human
 from made_takes import made_take, walk
 
+from limber.addon.scene.armature import add_armature, key_states
 from limber.addon.scene.keying import curves_of
 from limber.addon.scene.retarget.recognise import recognise
 from limber.addon.scene.retarget.roles import LIMBS, ROLES
 from limber.addon.scene.rig import Rig
-from limber.addon.scene.takes import add_take
 from limber.tracking_core.body.anatomy import other_side
 
 FRAMES = np.arange(1, 74)
@@ -18,7 +18,10 @@ SAME_NAMES = {role: role for role in ROLES}
 
 @pytest.fixture
 def source(scene):
-    return add_take(made_take(), scene, set_up_scene=True).armatures[0]
+    performance = made_take().performances[0]
+    armature = add_armature("source", performance.skeleton, scene.collection)
+    key_states(armature, performance.skeleton, FRAMES, performance.states)
+    return armature
 
 
 def retarget(source, target, **options):
@@ -70,6 +73,14 @@ def test_rigs_are_recognised_and_follow_the_source(source, scheme, build):
     ):  # twist, by what faces front
         facing = carried_direction(source, role, [0, -1, 0]), carried_direction(target, bones[role], [0, -1, 0])
         assert degrees_between(*facing).max() < 0.1, role
+
+
+def test_a_biped_is_recognised_by_its_shape_alone(scene):
+    target, bones = made_rig("biped")
+    numbers = {bone.name: str(number) for number, bone in enumerate(target.data.bones)}
+    for name, number in numbers.items():
+        target.data.bones[name].name = number
+    assert recognise(Rig(target)).items() >= {role: numbers[name] for role, name in bones.items()}.items()
 
 
 @pytest.mark.parametrize("scheme", ["mixamo", "unnamed"])
