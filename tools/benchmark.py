@@ -7,13 +7,21 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.builds import build_table
 from benchmarks.common import Bench, print_table
-from benchmarks.filters import figure_table, leg_swap_table, tracker_table
+from benchmarks.filters import figure_table, leg_swap_table, split_table, tracker_table
 from benchmarks.lab import lab_table
 from benchmarks.runs import SETS, run_set
 
 # Those that need more than sets.toml can say.
-TABLES = {"trackers": tracker_table, "leg-swaps": leg_swap_table, "figure": figure_table, "lab": lab_table}
+TABLES = {
+    "builds": build_table,
+    "trackers": tracker_table,
+    "leg-swaps": leg_swap_table,
+    "figure": figure_table,
+    "split": split_table,
+    "lab": lab_table,
+}
 
 
 def main() -> None:
@@ -27,7 +35,7 @@ def main() -> None:
     parser.add_argument("--each", action="store_true", help="a row for every take")
     parser.add_argument("--peer", type=Path, metavar="PYTHON", help="run the baseline with it; results are remembered")
     options, extra = parser.parse_known_args()
-    bench = Bench(options.shared, options.takes_folder or options.shared / "bench" / "takes")
+    bench = Bench(options.shared, options.takes_folder or options.shared / "bench" / "takes", options.peer)
     names = [*SETS, *TABLES] if options.sets == ["all"] else options.sets
     if unknown := set(names) - {*SETS, *TABLES}:
         parser.error(f"unknown set {min(unknown)!r}; choose from {', '.join([*SETS, *TABLES])}")
@@ -36,7 +44,7 @@ def main() -> None:
             print_table(name, TABLES[name](bench, extra))
         else:
             runs = replace(SETS[name], takes=options.takes or SETS[name].takes)
-            print_table(name, run_set(bench, runs, extra, options.peer, options.each))
+            print_table(name, run_set(bench, runs, extra, options.each))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.spatial.transform import Rotation, RotationSpline
 
 from .arrays import Bools, Floats
 from .body.metaballs import Physique
@@ -56,6 +54,10 @@ class Take:
 
     def states_at(self, performance: Performance, times: Floats) -> Floats:
         """States (N, dof) at any times (N,), on smooth curves through the take's own; held beyond its ends."""
+        # Imported here, as they take a third of a second to load.
+        from scipy.interpolate import CubicSpline
+        from scipy.spatial.transform import Rotation, RotationSpline
+
         if len(self.times) == 1:
             return np.repeat(performance.states, len(times), 0)
         times = np.clip(times, self.times[0], self.times[-1])

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from .anatomy import BONE_NAMES, LENGTHS, other_side
 from .flesh import BALLS, PARTS
 from .model import Posed
@@ -18,6 +18,7 @@ from .skeleton import Skeleton
 PHYSIQUE = "physique"  # its key among the shared blocks
 LOG_SKIN = float(np.log(0.5))
 SKIN_RADIUS = float(np.sqrt(-LOG_SKIN / 2))  # of a lone metaball, in its unit frame
+_HIDING = 0.5  # |u|² within which a metaball hides what is behind: its own skin, and what its neighbours add
 _NEGLIGIBLE = 3.5  # A metaball whose |u|² is this much above the nearest one's adds under a thousandth.
 
 _MIRRORED = [row for row, ball in enumerate(BALLS) if ball.centre[0] or other_side(ball.bone) != ball.bone]
@@ -84,16 +85,20 @@ class SoftBody:
         Along a ray each metaball is a Gaussian. The line search starts on the highest and climbs by mean shift.
         """
         starts, steps = self._turned(eyes, poses) - self._shifts[poses], self._turned(rays, poses)
-        sharpness = np.einsum("nmap,nmap->nmp", steps, steps)
-        peaks = -np.einsum("nma,nmap->nmp", starts[..., 0], steps) / sharpness
-        closest = starts + peaks[:, :, None] * steps
-        misses = np.einsum("nmap,nmap->nmp", closest, closest)
+        sharpness, peaks, misses = _passing(starts, steps)
         reach = np.take_along_axis(peaks, misses.argmin(1)[:, None], 1)
         misses -= misses.min(1, keepdims=True)
         for _ in range(3):
             pulls = sharpness * _falloff(misses + sharpness * (reach - peaks) ** 2)
             reach = np.einsum("nmp,nmp->np", pulls, peaks)[:, None] / pulls.sum(1, keepdims=True)
         return Field(self, poses, (eyes + reach * rays).astype(np.float32), starts + reach[:, None] * steps)
+
+    def hides(self, eyes: Floats, points: Floats, margin: float) -> Bools:
+        """(N, P): whether the way from `eyes` (N, 3, 1) to points (N, 3, P) crosses a metaball over `margin` short."""
+        rays = points - eyes
+        _, peaks, misses = _passing(self._turned(eyes, slice(None)) - self._shifts, self._turned(rays, slice(None)))
+        reach = 1 - margin / np.linalg.norm(rays, axis=1, keepdims=True).astype(np.float32)
+        return np.asarray(((misses < _HIDING) & (peaks < reach)).any(1))
 
     @cached_property
     def twists(self) -> Floats:
@@ -106,6 +111,14 @@ class SoftBody:
         """World vectors (n, 3, P) in every metaball's unit frame, (n, M, 3, P)."""
         turned = self.to_unit[poses].reshape(len(vectors), -1, 3) @ vectors.astype(np.float32, copy=False)
         return turned.reshape(len(vectors), len(ROWS), 3, -1)
+
+
+def _passing(starts: Floats, steps: Floats) -> tuple[Floats, Floats, Floats]:
+    """(a, t₀, m), each (n, M, P), with `|start + t · step|² = a (t − t₀)² + m` in every metaball's unit frame."""
+    sharpness = np.einsum("nmap,nmap->nmp", steps, steps)
+    along = np.einsum("nma,nmap->nmp", starts[..., 0], steps)
+    peaks = -along / sharpness
+    return sharpness, peaks, (starts * starts).sum(2) + along * peaks
 
 
 def _falloff(squares: Floats) -> Floats:

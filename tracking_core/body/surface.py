@@ -22,6 +22,18 @@ class Surface:
     weights: Floats  # (V, J): rows sum to 1
     normals: Floats  # (V, 3)
 
+    def skinned(self, skeleton: Skeleton, state: Floats) -> Floats:
+        """The vertices (V, 3) in the pose of one state (dof,)."""
+        turns, shifts = _blended(self.weights, skeleton, state)
+        return np.einsum("vab,vb->va", turns, self.vertices) + shifts
+
+
+def _blended(weights: Floats, skeleton: Skeleton, state: Floats) -> tuple[Floats, Floats]:
+    """The matrices (V, 3, 3) and shifts (V, 3) that take vertices from rest to a pose, as Blender's skinning does."""
+    posed = skeleton.pose(state[None])
+    shifts = posed.positions[0] - np.einsum("jab,jb->ja", posed.rotations[0], skeleton.rest_heads)
+    return (weights @ posed.rotations[0].reshape(-1, 9)).reshape(-1, 3, 3), weights @ shifts
+
 
 def rest_surface(skeleton: Skeleton, physique: Physique, cells: int = 110) -> Surface:
     """The skin, from a grid with `cells` steps in the body's height."""
@@ -42,10 +54,9 @@ def rest_surface(skeleton: Skeleton, physique: Physique, cells: int = 110) -> Su
     weights = field.bone_shares()[0].T.astype(float) ** 2  # The field blends over a longer way than skin does.
     weights[weights < 0.02 * weights.max(1, keepdims=True)] = 0
     weights /= weights.sum(1, keepdims=True)
-    rotations = posed.rotations[0]
-    shifts = posed.positions[0] - np.einsum("jab,jb->ja", rotations, skeleton.rest_heads)
-    undo = np.linalg.inv(np.einsum("vj,jab->vab", weights, rotations))
-    vertices, normals = (np.einsum("vab,vb->va", undo, v) for v in (points[0].T - weights @ shifts, field.normals[0].T))
+    turns, shifts = _blended(weights, skeleton, state[0])
+    undo = np.linalg.inv(turns)
+    vertices, normals = (np.einsum("vab,vb->va", undo, v) for v in (points[0].T - shifts, field.normals[0].T))
     return Surface(vertices, faces, weights, normals)
 
 

@@ -1,0 +1,74 @@
+"""The pass after the keypoints' solve, which looks at the pictures again: silhouettes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...tracking_core.arrays import Floats
+from ...tracking_core.passes.detail import RAYS, with_detail
+from ...tracking_core.passes.solve import Solution
+from ...tracking_core.sensing.outlines import Outline
+from .cast import Performer
+from .detection import Masks
+from .job import Job
+from .matte import Matte, outline_about
+from .progress import Report
+from .sources import Source
+
+Refine = Callable[[Solution, Performer, Report], Solution]
+
+_MASK_EVERY = {"fast": 4, "balanced": 4, "best": 1}  # frames; a mask makes the network two thirds slower
+_IN_STEP = 0.2  # of a take's frame: a picture taken further from it than this shows another pose
+
+
+class Detail:
+    def __init__(self, job: Job, sources: Sequence[Source]) -> None:
+        """Opens the mattes, so that a faulty one is refused before the long work begins."""
+        self._job, self._sources = job, sources
+        self._mattes = [Matte(path, source.footage) for path, source in zip(job.mattes, sources, strict=False)]
+        usual = job.preset != "fast" or bool(job.mattes)
+        self._silhouettes = (usual if job.silhouettes is None else job.silhouettes) and not job.flat
+
+    @property
+    def mask_every(self) -> int:
+        """How often the detector must give a mask; 0 for never."""
+        return _MASK_EVERY[self._job.preset] if self._silhouettes and not self._mattes else 0
+
+    def refine(
+        self, starts: Sequence[float], times: Floats, solution: Solution, performer: Performer, report: Report
+    ) -> Solution:
+        """The solution improved by the pictures. `starts` are the views' first frames on the clock of `times` (T,)."""
+        outlines = {}
+        for view, person in enumerate(performer.views if self._silhouettes else ()):
+            if person and self._mattes:
+                outlines[view] = self._matte_outlines(solution, view, starts[view], times)
+            elif person and person.masks:
+                outlines[view] = _network_outlines(person.masks, solution.cameras[view].size, times)
+        return with_detail(solution, outlines, self._job.preset, report)
+
+    def _matte_outlines(self, solution: Solution, view: int, start: float, times: Floats) -> dict[int, Outline]:
+        performance, camera = solution.performance, solution.cameras[view]
+        frames = {index: frame for frame, index in _in_step(self._sources[view].footage.times + start, times).items()}
+        outlines = {}
+        for index, mask in self._mattes[view].masks(np.array(list(frames), int)):
+            frame = np.array([frames[index]])
+            pixels = camera.project(performance.skeleton.pose(performance.states[frame]).markers, frame)[0]
+            if performance.seen[frames[index]] and (outline := outline_about(mask, camera.size, pixels, RAYS)):
+                outlines[frames[index]] = outline
+        return outlines
+
+
+def _in_step(taken: Floats, times: Floats) -> dict[int, int]:
+    """For each of the take's frames at `times` that has a picture, that picture's place among those `taken`."""
+    places = (taken - times[0]) / (times[1] - times[0])
+    frames = np.rint(places).astype(int)
+    near = (np.abs(places - frames) < _IN_STEP) & (frames >= 0) & (frames < len(times))
+    return dict(zip(frames[near].tolist(), np.flatnonzero(near).tolist(), strict=True))
+
+
+def _network_outlines(masks: Masks, size: tuple[int, int], times: Floats) -> dict[int, Outline]:
+    return {
+        frame: outline
+        for frame, row in _in_step(masks.times, times).items()
+        if (outline := Outline.of(masks.values[row] / np.float32(255), masks.to_picture[row], size, RAYS))
+    }

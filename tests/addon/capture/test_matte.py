@@ -1,0 +1,66 @@
+import av
+import numpy as np
+import pytest
+from clips import write_video
+from PIL import Image
+
+from limber.addon.capture.footage import open_footage
+from limber.addon.capture.matte import Matte, outline_about
+from limber.tracking_core.errors import InputError
+
+ROWS, COLUMNS = np.mgrid[:96, :128]
+MASKS = [np.hypot(COLUMNS - 40 - 5 * frame, ROWS - 50) < 20 for frame in range(6)]
+NOISE = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+
+
+def sequence(convert):
+    def write(folder):
+        for frame, mask in enumerate(MASKS, 1):
+            convert(mask).save(folder / f"matte_{frame:03}.png")
+        return folder
+
+    return write
+
+
+def with_alpha(folder):
+    with av.open(str(folder / "keyed.mov"), "w") as container:
+        stream = container.add_stream("qtrle", 30, width=128, height=96, pix_fmt="argb")
+        for mask in MASKS:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([NOISE, mask * np.uint8(255)]), "rgba")))
+        container.mux(stream.encode())
+    return folder / "keyed.mov"
+
+
+KINDS = {
+    "one bit": sequence(Image.fromarray),
+    "labels": sequence(lambda mask: Image.fromarray(mask.astype(np.uint8))),
+    "sixteen bits": sequence(lambda mask: Image.fromarray(mask * np.uint16(65535))),
+    "inverted": sequence(lambda mask: Image.fromarray(~mask).convert("RGBA")),
+    "twice the size": sequence(lambda mask: Image.fromarray(mask).resize((256, 192))),
+    "alpha": sequence(lambda mask: Image.fromarray(np.dstack([NOISE, mask * np.uint8(255)]))),
+    "video": lambda folder: write_video(folder / "m.mp4", [np.dstack([m * np.uint8(255)] * 3) for m in MASKS]),
+    "video with alpha": with_alpha,
+}
+
+
+@pytest.fixture
+def footage(tmp_path):
+    return open_footage(write_video(tmp_path / "take.mp4", [NOISE] * len(MASKS)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_matte_gives_the_outline(kind, footage, tmp_path):
+    masks = dict(Matte(str(KINDS[kind](tmp_path)), footage).masks(np.array([1, 4])))
+    outline = outline_about(masks[4], (128, 96), np.array([[40.0, 30], [80, 70]]), 50)
+    assert list(masks) == [1, 4]
+    np.testing.assert_allclose(np.linalg.norm(outline.pixels - (60, 50), axis=1), 20, atol=0.7)
+    assert ((outline.pixels - (60, 50)) / 20 * outline.normals).sum(1).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("pictures", "cause"),
+    [([NOISE] * 6, "not a matte"), ([0 * NOISE] * 12, "lasts"), ([0 * NOISE[:, :96]] * 6, "96x96")],
+)
+def test_what_is_no_matte_of_the_footage_is_refused(pictures, cause, footage, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        Matte(str(write_video(tmp_path / "other.mp4", pictures)), footage)

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from puppet import SKELETON, joint_error, performance, render, small_camera
+
+from limber.tracking_core.body.flesh import PARTS
+from limber.tracking_core.body.skeleton import DOF
+from limber.tracking_core.evidence.interface import BODY, squared
+from limber.tracking_core.passes.detail import RAYS, with_detail
+from limber.tracking_core.passes.refinement import Refinement, shape_prior
+from limber.tracking_core.passes.solve import Solution
+from limber.tracking_core.sensing.outlines import Outline
+from limber.tracking_core.take import Hypotheses, Performance
+
+FRAMES = 8
+CAMERAS = [small_camera(15), small_camera(100)]
+TRUTH = performance(FRAMES)
+
+
+class Biased:
+    """Stands for keypoints: it holds each frame near a given state."""
+
+    span = 1
+
+    def __init__(self, states):
+        self.states = states
+
+    def residuals(self, posed, frames, shared, derivatives):
+        slopes = np.broadcast_to(6 * np.eye(DOF), (len(frames), DOF, DOF))
+        return squared(6 * SKELETON.difference(posed.states, self.states[frames]), slopes)
+
+
+def solution_at(states):
+    count = len(states)
+    hypotheses = Hypotheses(states[:, None], np.zeros((count, 1)))
+    rough = Performance(SKELETON, states, np.ones(count, bool), None, None, hypotheses, ())
+    priors = {BODY: shape_prior(SKELETON, 0.001, 10)}
+    return Solution(rough, CAMERAS, Refinement([Biased(states)], priors, 5, np.ones(count)))
+
+
+def outlines(stoutness=0.0, spoil=lambda mask: None):
+    found = {view: {} for view in range(len(CAMERAS))}
+    for view, camera in enumerate(CAMERAS):
+        for frame, state in enumerate(TRUTH):
+            mask = (render(state, camera, 0, stoutness)[2] > 0).astype(np.float32)
+            spoil(mask)
+            found[view][frame] = Outline.of(mask, np.eye(2, 3), camera.size, RAYS)
+    return found
+
+
+def refined(states, seen):
+    return with_detail(solution_at(states), seen, "best", lambda _: None).performance
+
+
+def test_outlines_take_away_a_bias():
+    rough = TRUTH + np.random.default_rng(0).normal(0, 0.06, DOF) * np.where(np.arange(DOF) < 3, 0.3, 1)
+    assert joint_error(refined(rough, outlines()).states, TRUTH) < 0.5 * joint_error(rough, TRUTH)
+
+
+def test_widths_follow_the_performer():
+    thigh = list(PARTS).index("thigh")
+    slight, stout = (refined(TRUTH, outlines(stoutness)).physique.widths[thigh] for stoutness in (-0.15, 0.2))
+    assert stout - slight == pytest.approx(0.35, abs=0.1)
+
+
+@pytest.mark.parametrize("spoilt", [(np.s_[160:168, 120:200], 1), (np.s_[105:130, :], 0)], ids=["shadow", "occluder"])
+def test_a_spoilt_mask_hardly_drags_the_pose(spoilt):
+    place, value = spoilt
+    clean, dirty = (refined(TRUTH, outlines(0, spoil)) for spoil in (lambda _: None, lambda m: m[place].fill(value)))
+    assert joint_error(dirty.states, clean.states) < 0.012
+
+
+def test_the_edge_of_the_picture_is_no_outline():
+    mask = np.zeros((64, 64), np.float32)
+    mask[10:40, 20:44] = 1
+    outline = Outline.of(mask, np.array([[2.0, 0, 0], [0, 2, 0]]), (200, 79), 60)
+    assert outline.normals[:, 1].max() < 0.75 and outline.normals[:, 1].min() < -0.99
+    assert outline.length == pytest.approx(2 * (24 + 60), rel=0.08)
+    assert Outline.of(0 * mask, np.eye(2, 3), (64, 64), 60) is None
+
+
+def test_with_no_outlines_nothing_changes():
+    solution = replace(solution_at(TRUTH), cameras=CAMERAS[:1])
+    assert with_detail(solution, {0: {}}, "balanced", lambda _: None) is solution

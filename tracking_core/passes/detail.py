@@ -1,0 +1,56 @@
+"""The last pass: a take that keypoints have solved, solved again with the performer's outlines and widths."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..body.metaballs import PHYSIQUE
+from ..evidence.interface import BODY, camera_key
+from ..evidence.silhouette import TangentRays
+from ..evidence.skin import Tolerance
+from ..sensing.outlines import Outline, Silhouettes
+from ..solvers.smoother import Estimate
+from .refinement import WINDOW
+from .shaping import physique_prior
+from .solve import Solution
+
+RAYS = 96  # of each outline
+_ITERATIONS = {"fast": 2, "balanced": 2, "best": 6}
+_SPREAD, _EXTENT, _WIDTH = 0.012, 0.03, 2.0  # an outline's `Tolerance`, when every frame has one
+
+
+def estimate_of(solution: Solution) -> Estimate:
+    performance = solution.performance
+    cameras = {camera_key(view): camera for view, camera in enumerate(solution.cameras)}
+    return Estimate(performance.states, {BODY: performance.skeleton, PHYSIQUE: performance.physique, **cameras})
+
+
+def pixel_heights(estimate: Estimate, view: int) -> Floats:
+    """(T,): the pixels that the body's height would span in a view."""
+    camera, states = estimate.shared[camera_key(view)], estimate.states
+    depths = camera.to_local(states[:, None, :3], np.arange(len(states)))[:, 0, 2]
+    return estimate.shared[BODY].height * camera.focal[0] / np.maximum(depths, 0.3)
+
+
+def with_detail(
+    solution: Solution, outlines: Mapping[int, Mapping[int, Outline]], preset: str, progress: Callable[[float], None]
+) -> Solution:
+    """The solution refined under each view's outlines, which are given by frame. The cameras stay as they are."""
+    estimate, rough, evidence = estimate_of(solution), solution.refinement, []
+    for view, by_frame in outlines.items():
+        if by_frame:
+            # Neighbouring frames' masks err alike, so half as many are worth much more than half.
+            extent = _EXTENT * np.sqrt(len(by_frame) / max(solution.performance.seen.sum(), 1))
+            silhouettes = Silhouettes.of(by_frame, pixel_heights(estimate, view))
+            evidence.append(TangentRays(view, silhouettes, Tolerance(_SPREAD, extent, _WIDTH)))
+    if not evidence:
+        return solution
+    priors = {BODY: rough.priors[BODY], PHYSIQUE: physique_prior(0.08 * np.sqrt(min(len(estimate.states), WINDOW)))}
+    refinement = replace(rough, evidence=[*rough.evidence, *evidence], priors=priors, iterations=_ITERATIONS[preset])
+    estimate = refinement.run(estimate, progress)
+    fitted = replace(
+        solution.performance, skeleton=estimate.shared[BODY], states=estimate.states, physique=estimate.shared[PHYSIQUE]
+    )
+    return Solution(fitted, solution.cameras, refinement)

@@ -1,0 +1,1 @@
+"""From masks and depth pictures to the outlines and point clouds that evidence reads."""
