@@ -19,6 +19,8 @@ _LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINE
 def assign_action(owner: bpy.types.ID, action: bpy.types.Action) -> None:
     """Make `action` the active one. The one it replaces gets a fake user, so that saving the file keeps it."""
     animation = owner.animation_data_create()
+    if animation.use_tweak_mode:
+        raise InputError(f"{owner.name!r} has an NLA strip open for editing; leave Tweak Mode first")
     if animation.action:
         animation.action.use_fake_user = True
     animation.action = action

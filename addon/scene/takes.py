@@ -8,7 +8,7 @@ import bpy
 
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.body.surface import rest_surface
-from ...tracking_core.take import Take
+from ...tracking_core.take import Take, View
 from .armature import add_armature, key_states, select_only
 from .body_mesh import add_body
 from .cameras import add_camera, look_through, make_orthographic, show_footage
@@ -41,7 +41,7 @@ def add_take(
     """
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    name, timeline = Path(take.views[0].source).stem, Timeline.of(take.times, scene_rate(scene))
+    name, timeline = _name_of(take.views[0]), Timeline.of(take.times, scene_rate(scene))
     people = len(figures or take.performances)
     labels = [name] if people == 1 else [f"{name} {number + 1}" for number in range(people)]
     cameras = [facing_camera(view.camera, figures[0].figure.scale) if figures else view.camera for view in take.views]
@@ -57,7 +57,7 @@ def add_take(
         for label, figure in zip(labels, figures, strict=False):
             added.armatures.append(add_flat_armature(label, figure, cameras[0], take.times, timeline, collection))
         for view, camera in zip(take.views, cameras, strict=True):
-            label = f"{Path(view.source).stem} camera"
+            label = f"{_name_of(view)} camera"
             added.cameras.append(add_camera(label, camera, take.times, timeline, collection))
         if figures:
             make_orthographic(added.cameras[0], -cameras[0].positions[0, 1])
@@ -70,3 +70,9 @@ def add_take(
     select_only(*added.armatures)
     scene.frame_set(scene.frame_current)
     return added
+
+
+def _name_of(view: View) -> str:
+    """The footage's name, or its folder's if the files of a sequence have only numbers."""
+    path = Path(view.source)
+    return path.parent.name if path.stem.isdecimal() and path.parent.name else path.stem

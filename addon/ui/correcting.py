@@ -34,7 +34,7 @@ class _OnTracked:
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select a tracked 3D armature")  # type: ignore[attr-defined]
+        cls.poll_message_set("Select a tracked 3D armature, with its bones' names unchanged")  # type: ignore[attr-defined]
         return is_correctable(context.object) and context.object.mode != "EDIT"
 
 
@@ -49,11 +49,13 @@ class PinPose(_OnTracked, bpy.types.Operator):
         from .pins import pose_pins
         from .stored_takes import add_correction
 
-        if not context.selected_pose_bones_from_active_object:
+        stored = context.object.data.limber_take
+        bones = [bone for bone in context.selected_pose_bones_from_active_object or () if bone.name in stored.bones]
+        if not bones:
             raise InputError("Pose the bones to pin in Pose Mode, and select them")
-        for bone in context.selected_pose_bones_from_active_object:
+        for bone in bones:
             for pin in pose_pins(context.object, context.scene.frame_current, bone):
-                add_correction(context.object.data.limber_take, pin)
+                add_correction(stored, pin)
         return {"FINISHED"}
 
 
@@ -101,7 +103,7 @@ class DragJoint(_OnTracked, bpy.types.Operator):
 
     def _nearest_joint(self, armature: bpy.types.Object, mouse: Vector) -> str:
         region, distances = self._region, {"": _GRAB_PIXELS * bpy.context.preferences.system.ui_scale}
-        for bone in armature.pose.bones:
+        for bone in (armature.pose.bones[row.name] for row in armature.data.limber_take.bones):
             if shown := view3d_utils.location_3d_to_region_2d(region, region.data, armature.matrix_world @ bone.head):
                 distances[bone.name] = (shown - mouse).length
         return min(distances, key=distances.__getitem__)

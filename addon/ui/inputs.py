@@ -23,9 +23,14 @@ def user_folder(name: str) -> str:
     return str(Path(bpy.app.tempdir, f"limber-{name}"))
 
 
+def present(item: bpy.types.Object | None) -> bpy.types.Object | None:
+    """An object from the panel, unless the user has deleted it: the panel's own pointer keeps it in the file."""
+    return item if item and item.users_scene else None
+
+
 def chosen_armature(name: str, in_panel: bpy.types.Object | None, purpose: str) -> bpy.types.Object:
     """The armature that a script names, or else the panel's."""
-    found = bpy.data.objects.get(name) if name else in_panel
+    found = bpy.data.objects.get(name) if name else present(in_panel)
     if found is None or found.type != "ARMATURE":
         raise InputError(f"There is no armature named {name!r}" if name else f"Choose a {purpose} armature first")
     if found.mode == "EDIT":

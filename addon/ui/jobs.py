@@ -5,7 +5,7 @@ import bpy
 from ...tracking_core.errors import InputError
 from ..capture.job import Job
 from ..scene.clock import scene_rate, time_at
-from .inputs import absolute, user_folder
+from .inputs import absolute, present, user_folder
 
 _DEPTH_UNITS = {"USUAL": None, "MILLIMETRES": 0.001, "CENTIMETRES": 0.01, "METRES": 1.0}
 _CHOICES = {"AUTO": None, "OFF": False, "ON": True}
@@ -43,14 +43,15 @@ def job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
         bank=_path(settings.bank),
         cache=user_folder("cache"),
     )
-    if not (settings.camera or settings.start_pose):
+    camera, start_pose = present(settings.camera), present(settings.start_pose)
+    if not (camera or start_pose):
         return job
     from .scene_inputs import with_scene_cameras, with_start_pose
 
-    if settings.camera:
-        job = with_scene_cameras(job, scene, [settings.camera, *(v.camera for v in settings.other_videos if v.path)])
-    if settings.start_pose:
-        job = with_start_pose(job, scene, settings.start_pose, settings.camera or scene.camera)
+    if camera:
+        job = with_scene_cameras(job, scene, [camera, *(present(v.camera) for v in settings.other_videos if v.path)])
+    if start_pose:
+        job = with_start_pose(job, scene, start_pose, camera or scene.camera)
     return job
 
 

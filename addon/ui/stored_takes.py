@@ -17,6 +17,7 @@ from ..scene.doubts import doubtful_stretches
 from ..scene.keying import superseding
 from ..scene.takes import add_take
 from ..scene.timeline import Timeline
+from .inputs import present
 from .properties import VERSION
 from .retargeting import SOURCE_KEY, retarget_with
 from .state import warn
@@ -38,6 +39,8 @@ def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) 
         _store(stored, path, take_file)
         if not take_file.figures:
             performance = take_file.take.performances[person]
+            for bone in armature.data.bones:
+                stored.bones.add().name = bone.name
             stored.smoothness, stored.foot_lock = performance.feel.smoothness, performance.feel.foot_lock
             for correction in performance.corrections:
                 add_correction(stored, correction)
@@ -67,7 +70,7 @@ def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: 
 
 def _retarget(operator: bpy.types.Operator, scene: bpy.types.Scene) -> bool:
     """Whether the panel has a target, and that took the motion."""
-    if not scene.limber.target:
+    if not present(scene.limber.target):
         return False
     try:
         warn(operator, retarget_with(scene, scene.limber.source, scene.limber.target))

@@ -20,8 +20,11 @@ def is_tracked(item: bpy.types.Object | None) -> bool:
 
 
 def is_correctable(item: bpy.types.Object | None) -> bool:
-    """A flat armature is tracked, but has no skeleton to solve again."""
-    return item is not None and is_tracked(item) and "LeftHand" in item.data.bones
+    """Whether it still has the bones that it was made with. A flat armature has no skeleton to solve again."""
+    if item is None or not is_tracked(item):
+        return False
+    bones = item.data.limber_take.bones
+    return bool(bones) and all(bone.name in item.data.bones for bone in bones)
 
 
 def _on_timeline(name: str, label: str) -> object:
@@ -73,6 +76,7 @@ class TrackedTake(bpy.types.PropertyGroup):
     """Its `name` changes with the take file's content."""
 
     person: IntProperty()
+    bones: CollectionProperty(type=bpy.types.PropertyGroup, description="The names of the skeleton's bones")
     cameras: CollectionProperty(type=ViewCamera)
     start: FloatProperty(description="Seconds at the take's first frame")
     take_rate: FloatProperty(default=30)

@@ -30,6 +30,14 @@ def test_a_start_pose_reaches_the_job_where_the_user_sees_it(scene):
     assert scene.camera.data.background_images[0].image.filepath == str(DEMO_CLIP.resolve())
 
 
+def test_a_deleted_start_pose_is_not_used(scene):
+    scene.limber.video = str(DEMO_CLIP)
+    bpy.ops.limber.add_start_pose()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.object.delete()
+    assert job_from(scene, "", 0).start_pose is None
+
+
 def test_an_animated_scene_camera_reaches_the_job(scene):
     bpy.ops.object.camera_add()
     scene.limber.camera = camera = bpy.context.object
