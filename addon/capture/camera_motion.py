@@ -18,7 +18,7 @@ _NOTICEABLE = 0.6  # pixels of a glimpse: about an eighth of a degree
 
 
 class Glimpses:
-    """Small pictures taken as footage streams past, from which to tell afterwards whether the camera moved."""
+    """Small pictures taken as footage streams past, from which to tell afterwards what moved."""
 
     def __init__(self, info: FootageInfo) -> None:
         self._info, self._times = info, [-np.inf]
@@ -40,6 +40,15 @@ class Glimpses:
             if index % (1 + len(times) // 40) == 0
         ]
         return bool(np.count_nonzero(np.array(shifts) > _NOTICEABLE) >= max(2, len(shifts) / 4))
+
+    def show_life(self, person: Keypoints) -> bool:
+        """False if the pixels where a person seems to be hardly ever change, as with furniture."""
+        scale, times, changes = _scale(self._info, _GLIMPSE_SIDE), self._times[1:], []
+        for time, before, after in zip(times, self._pictures, self._pictures[1:], strict=False):
+            for left, top, right, bottom in np.maximum(_boxes([person], time) / scale, 0).astype(int):
+                old, new = (picture[top:bottom, left:right].astype(int) for picture in (before, after))
+                changes.append(np.count_nonzero(np.abs(new - old) > 12) / max(old.size, 1))
+        return not changes or bool(np.median(changes) > 0.005)
 
 
 def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[Keypoints], report: Report) -> Corners:

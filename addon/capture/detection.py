@@ -21,7 +21,8 @@ from .progress import Report, ignore
 from .sightings import Spotter
 from .tracks import Track, join_tracks
 
-VERSION = 3  # raise it when the same footage would give other detections, so that cached ones are not reused
+_LEAST_SIZE = 0.35  # against the most prominent person; anyone smaller is a bystander
+VERSION = 4  # raise it when the same footage would give other detections, so that cached ones are not reused
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def detect_people(
             follower = Follower(spotter, footage.info, people, mask_every, calm)
             tracks = follower.follow(reporting(footage.frames(indices)))
         times = np.array(follower.times)
-        tracks = [track for track in tracks if track.is_credible or len(track.sightings) > 0.8 * len(times)]
+        tracks = [track for track in tracks if _is_person(track, times, glimpses)]
         # A lone subject who is lost costs the rest of the take, so they are known again more readily.
         tracks = join_tracks(tracks, 1.3 if people == 1 else 1)
-        found = tuple(_person(track, times) for track in tracks)
+        found = tuple(_person(track, times) for track in tracks if track.side > _LEAST_SIZE * tracks[0].side)
         return Detections(found, tuple(footage.warnings), glimpses.show_motion([person.keypoints for person in found]))
 
     settings = (VERSION, footage.times[indices].tobytes().hex(), people, mask_every, calm)
@@ -102,6 +103,14 @@ def subject_keypoints(path: str | Path, cache: str | Path | None = None) -> Keyp
     """The most prominent person's keypoints through a whole video."""
     footage = open_footage(path)
     return detect_people(footage, footage.select(), cache=cache).people[0].keypoints
+
+
+def _is_person(track: Track, times: np.ndarray, glimpses: Glimpses) -> bool:
+    """The network also finds people in furniture and shadows, but briefly, with doubt, or where nothing moves."""
+    seconds = track.last.time - track.first.time if len(track.sightings) < 0.8 * len(times) else np.inf
+    if track.doubt > min(0.1, 0.02 * (seconds - 0.2)):
+        return False
+    return track.doubt < 0.001 or glimpses.show_life(track.keypoints(times))
 
 
 def _person(track: Track, times: np.ndarray) -> Person:

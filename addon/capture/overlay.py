@@ -127,7 +127,7 @@ def _draw(canvas: ImageDraw.ImageDraw, figures: Floats, chains: Chains, trunk_co
     for figure in figures[:-1]:
         for chain, _ in chains:
             canvas.line(figure[chain].ravel().tolist(), _FAINT)
-    width = int(np.clip(np.ptp(figures[-1], axis=0).max() / 130, 2, 5))
+    width = int(np.clip(np.ptp(figures[-1], axis=0).max() / 80, 3, 6))
     for chain, colour in chains:
         canvas.line(figures[-1, chain].ravel().tolist(), (0, 0, 0), width + 2, "curve")
         canvas.line(figures[-1, chain].ravel().tolist(), colour or trunk_colour, width, "curve")

@@ -39,10 +39,14 @@ class Track:
         return self.sightings[-1]
 
     @property
-    def is_credible(self) -> bool:
-        """False for furniture and shadows, which the network holds only briefly and with doubt."""
-        doubt = 1 - np.median([sighting.landmarks.presence for sighting in self.sightings])
-        return bool(doubt < 0.02 * (self.last.time - self.first.time))
+    def doubt(self) -> float:
+        """The network's usual chance that nobody is there."""
+        return 1 - float(np.median([sighting.landmarks.presence for sighting in self.sightings]))
+
+    @property
+    def side(self) -> float:
+        """The usual size of the person's crop."""
+        return float(np.median([sighting.region.side for sighting in self.sightings]))
 
     @property
     def speed(self) -> float:

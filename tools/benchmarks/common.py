@@ -18,6 +18,7 @@ class Bench:
 
     shared: Path
     takes: Path
+    peer: Path | None = None  # a Python that can run the baseline
 
     @property
     def scorer(self) -> ModuleType:

@@ -17,6 +17,7 @@ from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints
 from limber.tracking_core.passes.figure import solve_figure
 from limber.tracking_core.passes.solve import SolveSettings, solve
+from limber.tracking_core.rotations import unit
 
 from .common import Bench, Figures, mean
 from .runs import SETS
@@ -62,10 +63,34 @@ def leg_swap_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
         for label, (keypoints, modes) in runs.items():
             row = {"swapped_pct": 100 * float(swapped.mean()) * (keypoints is spoilt)}
             for stage, refine in (("alone", False), ("refined", True)):
-                figures, pixels = _solved(bench, take, keypoints, SolveSettings(modes=modes, refine=refine))
+                figures, pixels, _ = _solved(bench, take, keypoints, SolveSettings(modes=modes, refine=refine))
                 row |= {f"wrong_pct {stage}": _wrong_legs(pixels, truth), f"pose_mm {stage}": figures["pose_mm"]}
             rows[f"{take}, {label}"] = row
     return rows
+
+
+def split_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
+    """The one-camera set's pose error for each joint, across the line of sight and along it."""
+    takes = []
+    for take in SETS["one-camera"].takes:
+        truth, joints = (
+            bench.scorer.read_truth(bench.takes / take),
+            _solved(bench, take, detected(bench, take), SolveSettings())[2],
+        )
+        true, found = (each[:, :12] - each[:, bench.scorer.HIPS].mean(1, keepdims=True) for each in (truth, joints))
+        errors = 1000 * (found @ bench.scorer.best_rotation(found.reshape(-1, 3), true.reshape(-1, 3)) - true)
+        sight = unit(truth[:, :12] - true_camera(bench, take).positions)
+        parts = (
+            np.linalg.norm(errors, axis=-1),
+            np.linalg.norm(np.cross(errors, sight), axis=-1),
+            np.abs((errors * sight).sum(-1)),
+        )
+        takes.append([part.reshape(-1, 6).mean(0) for part in parts])
+    columns = np.mean(takes, 0).T
+    rows = dict(
+        zip(("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "all"), [*columns, columns.mean(0)], strict=True)
+    )
+    return {name: dict(zip(("pose_mm", "across_mm", "along_mm"), row, strict=True)) for name, row in rows.items()}
 
 
 def figure_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
@@ -99,8 +124,10 @@ def true_pixels(bench: Bench, take: str) -> np.ndarray:
     return true_camera(bench, take).project(joints, np.arange(len(joints)))
 
 
-def _solved(bench: Bench, take: str, keypoints: Keypoints, settings: SolveSettings) -> tuple[Figures, np.ndarray]:
-    """Figures, and the joints (T, J, 2) in the picture."""
+def _solved(
+    bench: Bench, take: str, keypoints: Keypoints, settings: SolveSettings
+) -> tuple[Figures, np.ndarray, np.ndarray]:
+    """Figures, and the joints (T, J, 2) in the picture and (T, J, 3) in the world."""
     camera, lifter, start = Camera.usual(true_camera(bench, take).size), load_lifter(), time.process_time()
     solution = solve(keypoints.times, [camera], [keypoints], lifter, replace(settings, height=bench.heights(take)[0]))
     cost = 1000 * (time.process_time() - start) / len(keypoints.times)
@@ -108,7 +135,7 @@ def _solved(bench: Bench, take: str, keypoints: Keypoints, settings: SolveSettin
     joints = posed.positions[:, [BONE_NAMES.index(name) for name in bench.scorer.JOINTS]]
     figures = bench.score(take, keypoints.times, joints)
     kept = {name: figures[name] for name in ("pose_mm", "pa_mm", "world_mm", "shake", "slide_cm_s", "lost_pct")}
-    return kept | {"ms_a_frame": cost}, solution.cameras[0].project(joints, np.arange(len(joints)))
+    return kept | {"ms_a_frame": cost}, solution.cameras[0].project(joints, np.arange(len(joints))), joints
 
 
 def _wrong_legs(pixels: np.ndarray, truth: np.ndarray) -> float:

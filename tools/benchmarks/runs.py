@@ -9,16 +9,17 @@ import tempfile
 import time
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-import av
 import numpy as np
 
 from limber.addon.capture.cache import default_folder
 from limber.addon.capture.take_file import read_take_file
 
 from .common import Bench, Figures, mean
+from .copies import copy_take
 
 _BASELINES = default_folder() / "baseline.json"
 
@@ -31,6 +32,9 @@ class RunSet:
     variants: dict[str, str] = field(default_factory=lambda: {"Limber": ""})
     baseline: bool = True
     recut: list[tuple[float, int]] = field(default_factory=list)
+    distortion: list[float] = field(default_factory=list)
+    sound: bool = False
+    render: str = ""
 
 
 SETS = {
@@ -52,16 +56,16 @@ def track(arguments: Sequence[str | Path]) -> Figures:
     return timed([sys.executable, "-m", "limber.addon.capture", "track", "--no-cache", *arguments])[1]
 
 
-def run_set(bench: Bench, runs: RunSet, extra: Sequence[str], peer: Path | None, each: bool) -> dict[str, Figures]:
+def run_set(bench: Bench, runs: RunSet, extra: Sequence[str], each: bool) -> dict[str, Figures]:
     """A row for each variant and person, and one for the baseline; with `each`, one for every take too."""
+    bench = _rendered(bench, runs) if runs.render else bench
     results: dict[str, dict[str, Figures]] = {}
     for take in runs.takes:
         for variant, options in runs.variants.items():
-            words = [word.format(take=bench.takes / take) for word in shlex.split(f"{runs.options} {options}")]
-            people = _run_take(bench, runs, take, [*words, *extra])
+            people = _run_take(bench, runs, take, [*shlex.split(f"{runs.options} {options}"), *extra])
             for person, figures in enumerate(people, 1):
                 results.setdefault(variant if len(people) == 1 else f"{variant}, person {person}", {})[take] = figures
-        if runs.baseline and (figures := _baseline(bench, take, runs.cameras, peer)):
+        if runs.baseline and (figures := _baseline(bench, take, runs.cameras)):
             results.setdefault("baseline", {})[take] = figures
     rows = {}
     for label, takes in results.items():
@@ -71,13 +75,25 @@ def run_set(bench: Bench, runs: RunSet, extra: Sequence[str], peer: Path | None,
     return rows
 
 
+def _rendered(bench: Bench, runs: RunSet) -> Bench:
+    """The set's own takes, rendered on first use, which needs what the benchmark's renderer needs."""
+    recipe, tools = Path(__file__).with_name(runs.render), bench.shared / "bench"
+    folder = default_folder() / recipe.stem
+    if missing := [take for take in runs.takes if not (folder / take / "truth.npz").exists()]:
+        timed([sys.executable, "-B", tools / "tools/render.py", recipe, folder, *missing])
+    return replace(bench, takes=folder)
+
+
 def _run_take(bench: Bench, runs: RunSet, take: str, options: list[str]) -> list[Figures]:
     """Figures for each person of the truth."""
-    videos = [bench.takes / take / f"cam{number + 1}.mp4" for number in range(runs.cameras)]
     heights, order = bench.heights(take), _left_to_right(bench, take)
     options += [f"--height={heights[person]:.3f}" for person in order] + [f"--people={len(order)}"]
     with tempfile.TemporaryDirectory() as scratch:
-        videos = [_recut(video, Path(scratch), *cut) for video, cut in zip(videos, runs.recut, strict=False)] or videos
+        folder = Path(scratch) if runs.recut else bench.takes / take
+        if runs.recut:
+            copy_take(bench.takes / take, folder, runs.recut, runs.distortion, runs.sound)
+        videos = [folder / f"cam{number + 1}.mp4" for number in range(runs.cameras)]
+        options = [option.format(take=folder) for option in options]
         times = track([*videos, "-o", f"{scratch}/out.bvh", "-o", f"{scratch}/out.limber", *options])
         if runs.recut:
             starts = [view.start for view in read_take_file(f"{scratch}/out.limber").take.views]
@@ -100,36 +116,21 @@ def _left_to_right(bench: Bench, take: str) -> list[int]:
     return [int(person) for person in np.argsort(seen[:, 0] / seen[:, 2])]
 
 
-def _recut(video: Path, folder: Path, cut: float, fps: int) -> Path:
-    """A copy that starts `cut` seconds later. Frames between the original's are blended, as a long exposure would."""
-    with av.open(video) as source, av.open(folder / video.name, "w") as copy:
-        original = source.streams.video[0]
-        stream = copy.add_stream(
-            "libx264", fps, {"crf": "14", "preset": "veryfast"}, width=original.width, height=original.height
-        )
-        count, before = 0, None
-        for index, picture in enumerate(source.decode(original)):
-            now = picture.to_ndarray(format="rgb24").astype(np.float32)
-            while (early := index - (cut + count / fps) * float(original.average_rate or 0)) > -1e-6:
-                blend = now if before is None else now + early * (before - now)
-                copy.mux(stream.encode(av.VideoFrame.from_ndarray(np.rint(blend).astype(np.uint8))))
-                count += 1
-            before = now
-        copy.mux(stream.encode())
-    return folder / video.name
+def _baseline(bench: Bench, take: str, cameras: int) -> Figures | None:
+    arguments = [str(bench.shared / "bench/tools/peer.py"), str((bench.takes / take).resolve()), f"--cameras={cameras}"]
+    if remembered := run_baseline(arguments, bench.peer):
+        return {name: value for name, value in remembered[0].items() if name not in ("frames", "seconds")} | remembered[
+            1
+        ]
+    return None
 
 
-def _baseline(bench: Bench, take: str, cameras: int, peer: Path | None) -> Figures | None:
-    """Run the baseline if its Python is given; otherwise, what it last gave on this machine."""
-    known = json.loads(_BASELINES.read_text()) if _BASELINES.exists() else {}
-    key = f"{(bench.takes / take).resolve()} {cameras}"
+def run_baseline(arguments: list[str], peer: Path | None) -> tuple[Any, Figures] | None:
+    """The JSON that the baseline's Python prints, and its times. Without that Python, what it last gave here."""
+    known, key = json.loads(_BASELINES.read_text()) if _BASELINES.exists() else {}, shlex.join(arguments)
     if peer:
-        output, times = timed(
-            [peer, "-B", bench.shared / "bench/tools/peer.py", bench.takes / take, f"--cameras={cameras}"]
-        )
-        known[key] = {
-            name: value for name, value in json.loads(output).items() if name not in ("frames", "seconds")
-        } | times
+        output, times = timed([peer, "-B", *arguments])
+        known[key] = json.loads(output), times
         _BASELINES.parent.mkdir(parents=True, exist_ok=True)
         _BASELINES.write_text(json.dumps(known))
     return known.get(key)

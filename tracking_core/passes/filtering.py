@@ -1,6 +1,7 @@
 """The frame-by-frame pass: hypotheses for each frame, and the best path back through them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ _ARMS, _LEGS = (
     [_angles(*(side + joint for joint in joints)) for side in SIDES]
     for joints in (("Shoulder", "Arm", "Elbow", "ForeArm", "Wrist"), ("Hip", "Knee", "Ankle", "Toe"))
 )
-_PARTS = [np.arange(JOINTS.start), np.setdiff1d(_angles(""), [*np.ravel(_ARMS), *np.ravel(_LEGS)]), *_LEGS, *_ARMS]
+LIMB_ANGLES = [*_ARMS, *_LEGS]  # each limb's coordinates in a state
+_PARTS = [np.arange(JOINTS.start), np.setdiff1d(_angles(""), np.concatenate(LIMB_ANGLES)), *_LEGS, *_ARMS]
 
 
 def _with_legs_exchanged(states: Floats) -> Floats:
@@ -54,18 +56,12 @@ def follow(
     progress: Callable[[float], None],
 ) -> tuple[Floats, Hypotheses]:
     """The best path (T, dof) and all hypotheses, given the states (N, dof) that each frame proposes."""
-    problem = Problem(
-        shared[BODY],
-        evidence,
-        DYNAMICS,
-        len(proposals),
-        proposals.__getitem__,
-        shared,
-        _with_legs_exchanged,
-        _PARTS,
-        0.7,
-    )
-    return run_filter(tracker, problem, progress)
+    return run_filter(tracker, skeleton_problem(evidence, shared, proposals), progress)
+
+
+def skeleton_problem(evidence: Sequence[Evidence[Any]], shared: Shared, proposals: Sequence[Floats]) -> Problem:
+    problem = Problem(shared[BODY], evidence, DYNAMICS, len(proposals), proposals.__getitem__, shared)
+    return replace(problem, confuse=_with_legs_exchanged, parts=_PARTS, longest_step=0.7)
 
 
 def run_filter(
