@@ -89,7 +89,9 @@ class Motions:
         """A stretch of a clip at another speed, perhaps mirrored or backwards."""
         index, middle = self._places[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
         clip = self._clips[index]
-        pace = np.exp(rng.normal(0.04, 0.22) + 0.1 * _wander(rng, 1, 12)[:, 0]) * (0.3 if rng.random() < 0.06 else 1)
+        pace = np.exp(rng.normal(0.04, 0.22) + 0.1 * _wander(rng, 1, 12)[:, 0]) * rng.choice(
+            [1, 0.3, 0.03], p=[0.91, 0.05, 0.04]
+        )
         places = np.cumsum(pace) - pace[0]
         places *= min(1, (len(clip) - 1) / places[-1])
         places += np.clip(middle - places[-1] / 2, 0, len(clip) - 1 - places[-1])

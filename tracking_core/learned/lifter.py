@@ -13,7 +13,7 @@ from scipy.ndimage import convolve1d, gaussian_filter1d
 from scipy.special import expit
 
 from ..arrays import Floats, Ints
-from ..body.anatomy import CONTACTS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS
+from ..body.anatomy import CONTACTS, HINGES, MARKERS, MIRRORED_CONTACTS, MIRRORED_HINGES, MIRRORED_MARKERS
 from ..cameras.camera import Camera
 from ..observations import Keypoints
 from ..rotations import cross_matrix, to_matrix, unit
@@ -29,12 +29,15 @@ OUTPUTS = {
     "log_motion_spreads": (3,),  # of `up`, of `velocity` across the gaze, and along it
     "still": (len(CONTACTS),),
     "grounded": (len(CONTACTS),),
+    "bends": (len(HINGES),),
+    "log_bend_spreads": (len(HINGES),),
 }
 OUTPUT_ENDS = tuple(accumulate(int(np.prod(shape)) for shape in OUTPUTS.values()))
 _MIRRORED_OUTPUTS = mirror_table(
     [(MIRRORED_MARKERS, signs) for signs in ([-1, 1], [-1, 1, 1], [1, 1, 1])]
     + [([0], signs) for signs in ([-1, 1, 1], [-1, 1, 1], [1, 1, 1])]
     + [(MIRRORED_CONTACTS, [1])] * 2
+    + [(MIRRORED_HINGES, [1])] * 2
 )
 _TRUST_FADES_OVER = 8  # frames without a detection
 
@@ -48,6 +51,8 @@ class Lifted:
     scales: Floats  # (T,): about the pixels that the body's height would span
     points: Floats  # (T, P, 3), about the middle of the hips
     point_spreads: Floats  # (T, P, 3)
+    bends: Floats  # (T, HINGES) radians. Averaged `points` straighten a limb that could bend either way; these do not.
+    bend_spreads: Floats  # (T, HINGES)
     up: Floats  # (T, 3)
     up_spreads: Floats  # (T,)
     velocity: Floats  # (T, 3) of the hips, per frame
@@ -99,6 +104,8 @@ class Lifter:
             scales=gaze.scale * camera.focal[0],
             points=out["points"],
             point_spreads=spreads[..., [1, 1, 2]],
+            bends=out["bends"],
+            bend_spreads=np.exp(out["log_bend_spreads"]),
             up=unit(out["up"]),
             up_spreads=motion_spreads[:, 0],
             velocity=out["velocity"] / RATE,

@@ -9,7 +9,7 @@ from ..corrections import Feel
 from ..evidence.contacts import Floor, Planted
 from ..evidence.flight import Flight
 from ..evidence.interface import Evidence
-from ..evidence.lifted import LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
+from ..evidence.lifted import LiftedBends, LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
 from ..evidence.posture import Posture
 from ..evidence.smoothness import Smoothness, Stillness
 from ..evidence.solid_trunk import SolidTrunk
@@ -34,6 +34,7 @@ W = {
     "pp": 2,
     "flight": 0.7,
     "trunk": 0.05,
+    "bend": 1.5,
     "share": 1,
 }
 
@@ -61,7 +62,7 @@ def take_evidence(views: Mapping[int, Lifted], footing: Footing, rate: float, fe
     for view, lifted in views.items():
         share = 1 / len(views) ** W["share"]  # Several views measure depth; their guesses of it count for less.
         evidence += [LiftedPixels(view, lifted, W["pix"]), LiftedPose(view, lifted, W["pose"] * share)]
-        evidence += [LiftedTravel(view, lifted, W["travel"] * share)]
+        evidence += [LiftedTravel(view, lifted, W["travel"] * share), LiftedBends(lifted, W["bend"] * share)]
     return evidence
 
 
