@@ -22,7 +22,7 @@ bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_defaul
 bpy.context.scene.limber.use_range, bpy.context.scene.limber.last_frame = True, 30
 assert bpy.ops.limber.track(filepath=sys.argv[2], height=1.6) == {"FINISHED"}
 assert bpy.context.object.type == "ARMATURE"
-assert bpy.context.object.animation_data.action.frame_range[1] == 24
+assert bpy.context.object.animation_data.action.frame_range[1] == 30
 os._exit(0)  # bpy 4.5 hangs at exit while any add-on is enabled
 """
 
