@@ -37,14 +37,14 @@ def test(*arguments: str) -> None:
 
 
 def lint() -> None:
-    install("[lint]")
+    install("[lint,test]")  # What mypy finds depends on the numpy that the tests pin.
     run("ruff", "check")
     run("ruff", "format", "--check")
     # These two find a package by its folder's name, and a clone can have any.
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "limber").symlink_to(ROOT, target_is_directory=True)
         run("mypy", "--config-file", "limber/pyproject.toml", cwd=Path(scratch))
-        run("lint-imports", "--config", "limber/pyproject.toml", cwd=Path(scratch))
+        run("lint-imports", "limber/pyproject.toml", cwd=Path(scratch))
 
 
 if __name__ == "__main__":
