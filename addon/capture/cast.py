@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...tracking_core.cameras.epipolar import Rays, essential
+from ...tracking_core.cameras.matching import WORST_MISFIT, Pairing, pair_views
 from ...tracking_core.cameras.sides import with_steady_sides
 from ...tracking_core.errors import InputError
 from ...tracking_core.observations import Keypoints
@@ -14,6 +15,7 @@ from .job import Job
 from .limits import MAX_PEOPLE
 from .sources import Source
 
+_DOUBTFUL_MISFIT = 1.7  # true pairs give 0.5 to 1.1
 _TOGETHER = 0.5  # seconds: people who appear within this of one another are ordered from left to right
 
 
@@ -37,36 +39,42 @@ def align_views(
     job: Job, sources: Sequence[Source], detections: Sequence[Detections]
 ) -> tuple[list[float], list[Performer]]:
     """When each view starts on the first one's clock, and everyone in the first view with their other views."""
-    starts, columns = [0.0], [list[Person | None](detections[0].people)]
-    if len(sources) > 1:
-        from ...tracking_core.cameras.matching import WORST_MISFIT, pair_views
 
-        rays = [
-            [Rays.of(source.camera, with_steady_sides(person.keypoints)) for person in found.people[:MAX_PEOPLE]]
-            for source, found in zip(sources, detections, strict=True)
-        ]
-        first = sources[0].footage.info
-    for index, source in enumerate(sources[1:], 1):
-        info = source.footage.info
-        known = essential(sources[0].camera, source.camera) if job.calibration else None
-        timing = {"given" if job.in_step else "heard": source.start}
-        # Videos of one length were most likely recorded or cut together.
-        timing["expected"] = 0.0 if abs(info.duration - first.duration) < 1 / min(info.fps, first.fps) else None
-        pairing = pair_views(rays[0], rays[index], known, **timing)
-        if pairing.misfit > WORST_MISFIT:
-            if job.calibration and pair_views(rays[0], rays[index], None, **timing).misfit < WORST_MISFIT / 2:
-                raise InputError(
-                    f"{job.calibration}: does not fit {first.path} and {info.path}; "
-                    "check that the cameras' names or order match the videos, and that no camera was moved"
-                )
-            raise InputError(f"{info.path}: does not show the same performance as {first.path}")
+    def rays(view: int) -> list[Rays]:
+        people = detections[view].people[:MAX_PEOPLE]
+        return [Rays.of(sources[view].camera, with_steady_sides(person.keypoints)) for person in people]
+
+    starts, columns = [0.0], [list[Person | None](detections[0].people)]
+    for view in range(1, len(sources)):
+        pairing = _paired(job, sources[0], sources[view], rays(0), rays(view))
         starts.append(pairing.offset)
-        people = {
-            mine: _delayed(detections[index].people[theirs], pairing.offset)
-            for mine, theirs in pairing.partners.items()
-        }
-        columns.append([people.get(row) for row in range(len(columns[0]))])
+        found = {row: _delayed(detections[view].people[own], pairing.offset) for row, own in pairing.partners.items()}
+        columns.append([found.get(row) for row in range(len(columns[0]))])
     return starts, [Performer(views) for views in zip(*columns, strict=True)]
+
+
+def _paired(job: Job, first: Source, other: Source, first_rays: list[Rays], other_rays: list[Rays]) -> Pairing:
+    """Match a view with the first. What fits badly is refused, and what is doubtful is added to its warnings."""
+    ours, theirs = first.footage.info, other.footage.info
+    timing = {"given" if job.in_step else "heard": other.start}
+    # Videos of one length were most likely recorded or cut together.
+    timing["expected"] = 0.0 if abs(ours.duration - theirs.duration) < 1 / min(ours.fps, theirs.fps) else None
+    known = essential(first.camera, other.camera) if job.calibration else None
+    pairing = pair_views(first_rays, other_rays, known, **timing)
+    if pairing.misfit < _DOUBTFUL_MISFIT:
+        return pairing
+    # What the best of all cameras leave unexplained is no fault of the calibration's.
+    freely = pairing.misfit if known is None else pair_views(first_rays, other_rays, None, **timing).misfit
+    if freely > WORST_MISFIT:
+        raise InputError(f"{theirs.path}: does not show the same performance as {ours.path}")
+    advice = f"{ours.path} and {theirs.path}; check that its names or order match, and that no camera was moved"
+    if pairing.misfit > max(WORST_MISFIT, 3 * freely):
+        raise InputError(f"{job.calibration}: does not fit {advice}")
+    if pairing.misfit > 2 * freely:
+        other.footage.warnings.append(f"{job.calibration}: is a poor fit for {advice}")
+    elif freely > _DOUBTFUL_MISFIT:
+        other.footage.warnings.append(f"{theirs.path}: agrees poorly with {ours.path}; is it the same performance?")
+    return pairing
 
 
 def choose(job: Job, everyone: Sequence[Performer]) -> list[Performer]:

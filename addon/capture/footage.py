@@ -45,8 +45,8 @@ class Footage(ABC):
         inside = np.flatnonzero(
             (self.times >= start - slack) & (self.times <= (np.inf if end is None else end) + slack)
         )
-        if len(inside) < 2:
-            raise InputError(f"{self.info.path}: the range holds under two frames of its {self.info.duration:.2f} s")
+        if len(inside) < 3:
+            raise InputError(f"{self.info.path}: the range holds under three frames of its {self.info.duration:.2f} s")
         if self.times[inside[-1]] - self.times[inside[0]] > MAX_SECONDS:
             raise InputError(f"{self.info.path}: longer than the limit of {MAX_SECONDS // 60} minutes; give a range")
         stride = frames_per_step(self.info.fps)
@@ -57,7 +57,7 @@ class Footage(ABC):
         for index in inside[1:]:
             if (self.times[index] - self.times[chosen[-1]]) * self.info.fps > stride - 0.5:
                 chosen.append(index)
-        return np.array(chosen if len(chosen) > 1 else inside)
+        return np.array(chosen if len(chosen) > 2 else inside)
 
     def nearest(self, times: np.ndarray) -> np.ndarray:
         """The index of the frame closest to each of `times`."""

@@ -82,7 +82,10 @@ def _place_cameras(job: Job, sources: Sequence[Source], lead: Performer) -> Stag
             raise InputError(f"{source.footage.info.path}: shows nobody who is also in all the other views")
         views.append(with_steady_sides(keypoints))
     if not job.calibration:
-        return Stage(self_calibration.calibrate_from_person(cameras, views, lead.height or DEFAULT_HEIGHT), False)
+        try:
+            return Stage(self_calibration.calibrate_from_person(cameras, views, lead.height or DEFAULT_HEIGHT), False)
+        except InputError as error:
+            raise InputError(f"{', '.join(source.footage.info.path for source in sources)}: {error}") from error
     joints = self_calibration.Sample(cameras, views).joints(cameras)
     height = self_calibration.measured_height(joints)
     if not 0.6 < height / (lead.height or 1.5) < 1.6:

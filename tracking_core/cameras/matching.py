@@ -19,7 +19,7 @@ class Pairing:
 
     offset: float  # seconds by which it starts later
     partners: dict[int, int]  # for a person of the first view, the same person in the second
-    misfit: float  # of the surest pair
+    misfit: float  # of the pair that fits best
 
 
 def pair_views(
@@ -61,4 +61,5 @@ def pair_views(
     if given is None:
         pairs = [(first[a], second[b]) for a, b in partners.items()]
         offset = refine_offset(pairs, offset, known, expected if heard is None else heard)
-    return Pairing(offset, partners, Matches.of(first[anchor[0]], second[anchor[1]], offset).misfit(known))
+    misfits = (Matches.of(first[a], second[b], offset).misfit(known) for a, b in partners.items())
+    return Pairing(offset, partners, min(misfits))

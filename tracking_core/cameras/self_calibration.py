@@ -31,6 +31,7 @@ _SHOULDERS, _HIPS, _ANKLES = (
 _ANKLE_HEIGHT = 0.08  # metres
 _STRETCH = 0.04  # how much a link's length seems to change between frames, as a share
 _LENS_DOUBT = 0.04  # of the log focal length. Small, as a detector's errors repeat and would outvote a fair prior.
+_LEAST_BASELINE = 0.08  # against the distance to the performer
 _SAMPLES = 120
 
 
@@ -77,6 +78,8 @@ def calibrate_from_person(cameras: Sequence[Camera], views: Sequence[Keypoints],
     for index, camera in enumerate(cameras):
         turn = _rotation_from_first(sample, views, index) if index else np.eye(3)
         placed.append(replace(camera, rotations=turn[None], positions=(hips[0] - hips[index] @ turn)[None]))
+    if max(np.linalg.norm(camera.positions) for camera in placed) < _LEAST_BASELINE * np.linalg.norm(hips[0]):
+        raise InputError("the views were filmed from one place, or too close together to find the cameras")
     placed = _adjusted(placed, sample)
     scale = height / measured_height(Sample(placed, views).joints(placed))
     return levelled([replace(camera, positions=camera.positions * scale) for camera in placed], views)

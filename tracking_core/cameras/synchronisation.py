@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from ..arrays import Floats
 from .epipolar import Matches, Rays, solve_moments
@@ -25,7 +25,7 @@ def sound_offset(first: Floats, second: Floats, rate: float) -> float | None:
 
     The spectra are whitened, so that neither a hum nor the microphones' colour decides.
     """
-    size = fft.next_fast_len(len(first) + len(second), real=True)
+    size = _fft_size(len(first) + len(second))
     # Faded ends, or the two starts would match as clicks.
     spectra = [fft.rfft(sound * _faded(len(sound), int(0.05 * rate)), size) for sound in (first, second)]
     cross = spectra[0] * spectra[1].conj()
@@ -34,6 +34,10 @@ def sound_offset(first: Floats, second: Floats, rate: float) -> float | None:
     if agreement[peak] <= 14 * np.sqrt((agreement**2).mean()):
         return None
     return (peak if peak < len(first) else peak - size) / rate
+
+
+def _fft_size(least: int) -> int:
+    return 1 << least.bit_length()
 
 
 def _faded(count: int, ramp: int) -> Floats:
@@ -48,7 +52,7 @@ def align_motion(first: Rays, second: Rays, known: Floats | None = None, near: f
         near: Search only around this offset.
     """
     grids = [np.arange(rays.times[0], rays.times[-1] + 1e-6, 1 / _RATE) for rays in (first, second)]
-    size = fft.next_fast_len(len(grids[0]) + len(grids[1]), real=True)
+    size = _fft_size(len(grids[0]) + len(grids[1]))
     spectra, totals = [], []
     for rays, grid in zip((first, second), grids, strict=True):
         directions, weights = rays.at(grid, 0.8 / _RATE)

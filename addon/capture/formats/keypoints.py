@@ -61,7 +61,7 @@ def read_keypoints(path: Path) -> dict[int, Floats]:
 
 def _read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path).lower())
+        return json.loads(read_text(path), object_hook=lambda table: {key.lower(): table[key] for key in table})
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error})") from error
 

@@ -106,10 +106,10 @@ def test_range(tmp_path, name):
 
 
 def test_length_limit(tmp_path):
-    footage = open_footage(write_video(tmp_path / "a.mkv", pictures(3), times=[0, 1, 2000]))
+    footage = open_footage(write_video(tmp_path / "a.mkv", pictures(4), times=[0, 1, 2, 2000]))
     with pytest.raises(InputError, match="limit of 30 minutes"):
         footage.select()
-    assert len(footage.select(end=10)) == 2
+    assert len(footage.select(end=10)) == 3
 
 
 @pytest.mark.parametrize(("name", "muxer"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {}), ("a.avi", {})])

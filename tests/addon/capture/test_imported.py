@@ -61,6 +61,16 @@ def test_alphapose_with_nobody_at_the_start(tmp_path):
     np.testing.assert_allclose(person.keypoints.pixels[4:, heels], ONE.pixels[4:, heels], atol=1e-3)
 
 
+def test_pose2sim_s_placeholders_for_absent_people_and_points(tmp_path):
+    points = numbers(ONE.pixels[0], "HALPE-26")
+    points[:3] = [np.nan] * 3
+    people = [{}, {"pose_keypoints_2d": []}, {"Pose_Keypoints_2D": points}]
+    (tmp_path / "a_0.json").write_text(json.dumps({"people": people}))
+    (person,) = read_keypoints(tmp_path)[0]
+    assert person[KEYPOINT_NAMES.index("Nose")].tolist() == [0, 0, 0]
+    np.testing.assert_allclose(person[LIMBS, :2], ONE.pixels[0, LIMBS])
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -8,6 +8,7 @@ from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.cameras.self_calibration import calibrate_from_person
 from limber.tracking_core.cameras.triangulation import triangulate
 from limber.tracking_core.errors import InputError
+from limber.tracking_core.observations import KEYPOINT_NAMES
 from limber.tracking_core.rotations import to_vector
 
 GUESS = Camera.usual((1280, 720))
@@ -32,6 +33,12 @@ def test_cameras_are_found_from_the_performer(bearings, seed):
         baselines = [np.linalg.norm(a.positions - b.positions) for a, b in ((camera, found[0]), (expected, true[0]))]
         assert baselines[0] == pytest.approx(baselines[1], rel=0.1)
     assert found[0].rotations[0, :, 2] @ true[0].rotations[0, :, 2] > np.cos(np.radians(10))
+
+
+def test_two_copies_of_one_view_are_refused():
+    seen = replace(film(camera_at(0)), relative=np.random.default_rng(0).normal(size=(120, len(KEYPOINT_NAMES), 3)))
+    with pytest.raises(InputError, match="one place"):
+        calibrate_from_person([GUESS] * 2, [seen, seen], HEIGHT)
 
 
 def test_views_that_never_overlap_are_refused():
