@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation, Slerp
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.skeleton import DEFAULT_HEIGHT
@@ -13,6 +12,7 @@ from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.cameras.sides import with_steady_sides
 from ...tracking_core.errors import InputError
 from ...tracking_core.observations import Keypoints
+from ...tracking_core.rotations import to_matrix, to_vector
 from .camera_motion import background_corners
 from .cast import Performer
 from .detection import Detections
@@ -67,9 +67,11 @@ def _follow_camera(
 
 def _resampled(camera: Camera, known: Floats, times: Floats) -> Camera:
     """A camera with poses at the `known` times, given poses at other `times`."""
-    times = np.clip(times, known[0], known[-1])
-    positions = np.stack([np.interp(times, known, axis) for axis in camera.positions.T], 1)
-    rotations = Slerp(known, Rotation.from_matrix(camera.rotations))(times).as_matrix()
+    places = np.interp(times, known, np.arange(len(known)))
+    before, after, shares = np.floor(places).astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
+    turns = to_vector(camera.rotations[after] @ camera.rotations[before].swapaxes(1, 2))
+    rotations = to_matrix(shares * turns) @ camera.rotations[before]
+    positions = camera.positions[before] + shares * (camera.positions[after] - camera.positions[before])
     return replace(camera, rotations=rotations, positions=positions)
 
 
