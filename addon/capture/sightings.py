@@ -84,7 +84,7 @@ class Spotter(ThreadPoolExecutor):
 def _fits(crop: Region, person: Region) -> bool:
     """Whether the crop was close enough to the person for the landmarks to be good."""
     return bool(
-        np.linalg.norm(crop.centre - person.centre) < 0.08 * crop.side
-        and 0.8 < person.side / crop.side < 1.25
+        np.linalg.norm(crop.centre - person.centre) < 0.12 * crop.side
+        and 0.75 < person.side / crop.side < 1.33
         and np.cos(crop.angle - person.angle) > np.cos(0.5)
     )
