@@ -64,7 +64,7 @@ def _other_person(shot: Shot, rng: np.random.Generator) -> Keypoints:
     up = unit(local[:, marker_indices("Neck")[0]] - local[:, _HIPS].mean(1))
     own = rng.normal(size=(2, len(KEYPOINT_NAMES), 3))
     offsets = (0.6 * own[0] + own[1] + own[1, MIRRORED_KEYPOINTS] * _FLIP) * 0.003 * rng.exponential()
-    offsets[keypoint_indices(*both_sides("Hip"))] *= 1.6
+    offsets[keypoint_indices(*both_sides("Hip"))] *= [1.6, 1.6, 2.6]  # Hips hide under clothes.
     moves = offsets @ np.stack([left, np.cross(up, left), up], 1)
     anchors = local[:, NEAREST_MARKERS]
     pixels = shot.keypoints.pixels + shot.camera.to_pixels(anchors + moves) - shot.camera.to_pixels(anchors)

@@ -37,7 +37,7 @@ _MIRROR_SIGNS = np.ones(len(_MIRROR_ORDER))
 _MIRROR_SIGNS[[0, 4, 5, *_columns("SpineLean", "SpineTwist", "HeadLean", "HeadTurn")]] = -1
 _SOLES = marker_indices(*both_sides("Heel", "Ball"))
 _FEET = marker_indices(*both_sides("Ankle", "Ball"))
-_SHAPE_SPREAD = np.array([0.035, 0.1, 0.07, 0.055, 0.05, 0.08, 0.03, 0.03, 0.06])
+_SHAPE_SPREAD = np.array([0.045, 0.1, 0.07, 0.055, 0.05, 0.08, 0.03, 0.03, 0.06])
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Motions:
         usual = np.concatenate(self._clips)[:, JOINTS].mean(0)
         # Half of the corpus is walking and standing; rare and lively poses are drawn more often.
         interest = [
-            gaussian_filter1d(np.linalg.norm(clip[:, JOINTS] - usual, axis=1) ** 2, 8)
+            gaussian_filter1d(np.linalg.norm(clip[:, JOINTS] - usual, axis=1) ** 1.4, 8)
             * (1 + 4 * gaussian_filter1d(np.linalg.norm(np.gradient(clip[:, JOINTS], axis=0), axis=1), 8))
             / len(clip) ** 0.35
             for clip in self._clips
@@ -69,15 +69,16 @@ class Motions:
         skeleton = Skeleton(1.0, shape)
         states = self._excerpt(rng)
         states[:, POSITION] *= skeleton.rest_heads[0, 2] / Skeleton().rest_heads[0, 2]
-        if rng.random() < 0.25:
+        if rng.random() < 0.3:
+            _vary_legs(skeleton, states, rng, kicks=0)
             return Motion(skeleton, states, obeys_gravity=True)
-        if rng.random() < 0.4:
+        if rng.random() < 0.3:
             _vary_stance(skeleton, states, rng)
         if rng.random() < 0.35:
             upper = _columns(*both_sides(*_ARM)) + _HEAD
             states[:, upper] = self._excerpt(rng)[:, upper]
         _vary_upper_body(states, rng)
-        _vary_legs(skeleton, states, rng)
+        _vary_legs(skeleton, states, rng, kicks=rng.exponential() * (rng.random() < 0.4))
         if tumbling := rng.random() < 0.06:
             states[:, ROTATION] = compose(_wander(rng, 3, 25) * 1.3, states[:, ROTATION])
         elif rng.random() < 0.04:  # a treadmill
@@ -143,14 +144,13 @@ def _vary_stance(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -
         reach(skeleton, states, _FEET, targets)
 
 
-def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -> None:
+def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator, kicks: float) -> None:
     """Change the legs where the feet are lifted, and the stance, while planted feet stay on the floor."""
     before = skeleton.pose(states).markers[:, _SOLES]
     heights = before[..., 2].reshape(FRAMES, 2, 2).min(2)
     # CMU's skeletons stand with bent knees; people often do not.
-    straighten = np.radians(rng.uniform(-4, 22)) * (rng.random() < 0.55)
+    straighten = np.radians(rng.uniform(0, 32)) * (rng.random() < 0.62)
     spread = np.radians(rng.exponential(3))
-    gain = rng.exponential(1) * (rng.random() < 0.4)
     for k, side in enumerate(SIDES):
         hip, knee, ankle, apart, twist, roll = _columns(
             *(side + name for name in ("HipBend", "KneeBend", "AnklePoint", "HipSpread", "HipTwist", "AnkleRoll"))
@@ -161,7 +161,7 @@ def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -> 
         states[:, ankle] += np.radians(rng.normal(0, 3))
         lifted = gaussian_filter1d(np.clip((heights[:, k] - heights.min(1) - 0.03) / 0.1, 0, 1), 1.5)[:, None] ** 2
         kick = np.radians([12, 0, 15, 10, 0] + _wander(rng, 5, 7) * [22, 25, 15, 15, 15])
-        states[:, [hip, knee, ankle, apart, twist]] += min(gain, 2) * lifted * kick
+        states[:, [hip, knee, ankle, apart, twist]] += min(kicks, 2) * lifted * kick
     states[:, JOINTS] = np.clip(states[:, JOINTS], *LIMITS)
     posed = skeleton.pose(states)
     states[:, 2] += gaussian_filter1d(before[..., 2].min(1) - posed.markers[:, _SOLES, 2].min(1), 1.5)

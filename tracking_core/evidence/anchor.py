@@ -14,7 +14,7 @@ from .markers import ACCELERATION, body_residuals, difference_jacobians, differe
 
 @dataclass(frozen=True)
 class Anchor:
-    """`½ |weight · step|² − pull · step`, for the step from the earlier state.
+    """`½ |weights · step|² − pull · step`, for the step from the earlier state.
 
     `pull` cancels the gradient that the other evidence has there. It stands in for whatever the take was solved with
     and no longer has, such as depth, so that nothing moves unless something was changed.
@@ -23,7 +23,7 @@ class Anchor:
     first: int  # the take's frame of the first row
     states: Floats  # (N, dof)
     pull: Floats  # (N, dof)
-    weight: float
+    weights: Floats  # (dof,)
 
     span = 1
 
@@ -32,10 +32,10 @@ class Anchor:
             shared[BODY].difference(posed.states, self.states[frames - self.first]),
             self.pull[frames - self.first],
         )
-        cost = (steps * (0.5 * self.weight**2 * steps - pull)).sum(1)
+        cost = (steps * (0.5 * self.weights**2 * steps - pull)).sum(1)
         slopes = np.tile(np.eye(DOF), (len(steps), 1, 1))
         slopes[:, ROTATION, ROTATION] = np.linalg.inv(left_jacobian(steps[:, ROTATION]))
-        return Residuals(cost, self.weight * steps - pull / self.weight, self.weight * slopes if derivatives else None)
+        return Residuals(cost, self.weights * steps - pull / self.weights, self.weights[:, None] * slopes)
 
 
 @dataclass(frozen=True)

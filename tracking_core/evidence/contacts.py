@@ -11,6 +11,8 @@ from .interface import BODY, Derivatives, Residuals, Shared, cauchy
 from .markers import VELOCITY, body_residuals, difference_jacobians, differences
 
 CONTACT_MARKERS = marker_indices(*CONTACTS)
+_RESTING = CONTACT_MARKERS + marker_indices(*both_sides("Ankle"))
+_HEELS, _BALLS = ([CONTACTS.index(name) for name in both_sides(part)] for part in ("Heel", "Ball"))
 _TOES = marker_indices(*both_sides("Toe"))
 
 
@@ -19,17 +21,19 @@ class Planted:
     """`step to the next frame / σ`, under a Cauchy loss so that a foot that plainly moves breaks free."""
 
     weights: Floats  # (T, CONTACTS): 1 / σ in frames per metre, for the step that begins at each frame
-    width: float
+    width: float  # metres a frame
 
     span = 2
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         weights = self.weights[frames[:-1], :, None]
-        errors = differences(posed.markers[:, CONTACT_MARKERS], VELOCITY) * weights
-        cost, robust = cauchy(errors, self.width)
+        # A foot whose heel and ball both stay could still roll about them, so its ankle stays too.
+        weights = np.hstack([weights, np.minimum(weights[:, _HEELS], weights[:, _BALLS])])
+        errors = differences(posed.markers[:, _RESTING], VELOCITY) * weights
+        cost, robust = cauchy(errors, self.width * weights + 1e-9)
         by_frames = []
         if derivatives:
-            by_frames = difference_jacobians(posed.marker_jacobians[:, CONTACT_MARKERS], VELOCITY, robust * weights)
+            by_frames = difference_jacobians(posed.marker_jacobians[:, _RESTING], VELOCITY, robust * weights)
         return body_residuals(posed, cost, errors * robust, by_frames)
 
 

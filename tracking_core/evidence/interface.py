@@ -71,10 +71,10 @@ def squared(values: Floats, by_pose: Floats | None = None) -> Residuals:
     return Residuals(0.5 * (values * values).sum(1), values, by_pose)
 
 
-def cauchy(errors: Floats, width: float) -> tuple[Floats, Floats]:
+def cauchy(errors: Floats, width: float | Floats) -> tuple[Floats, Floats]:
     """Costs (N,) and weights (N, P, 1) for P groups of errors (N, P, K): Gaussian within `width`, then giving way."""
     ratio = (errors * errors).sum(-1, keepdims=True) / width**2
-    return 0.5 * width**2 * np.log1p(ratio).sum((1, 2)), 1 / np.sqrt(1 + ratio)
+    return 0.5 * (width**2 * np.log1p(ratio)).sum((1, 2)), 1 / np.sqrt(1 + ratio)
 
 
 def soft_absolute(errors: Floats, width: float) -> tuple[Floats, Floats]:

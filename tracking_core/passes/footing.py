@@ -11,7 +11,7 @@ from ..body.anatomy import CONTACTS
 from ..cameras.camera import Camera
 from ..evidence.flight import GRAVITY
 from ..learned.lifter import Lifted
-from .placing import on_floor
+from .placing import floor_contact
 
 _HANDS = np.array([name.endswith("Wrist") for name in CONTACTS])
 
@@ -22,13 +22,14 @@ class Footing:
     grounded: Floats  # (T, CONTACTS): the chance that it is as low as the support
     on_floor: Floats  # (T,): 1 where that support is the floor
     airborne: Bools  # (T,)
+    solid: bool = True  # nothing goes below Z = 0; not so where a calibration's origin is above the floor
 
     CERTAIN = 2.0  # in `still`, for what the user has said: it outranks any chance
 
     @classmethod
-    def unknown(cls, frames: int) -> "Footing":
-        nothing = np.zeros((frames, len(CONTACTS)))
-        return cls(nothing, nothing, nothing[:, 0], nothing[:, 0] > 0)
+    def only(cls, planted: Bools) -> "Footing":
+        """Knowing just which contacts (T, CONTACTS) are planted."""
+        return cls(0.9 * planted, 0.0 * planted, np.zeros(len(planted)), np.zeros(len(planted), bool), solid=False)
 
     @classmethod
     def of(cls, views: Mapping[int, Lifted], cameras: Sequence[Camera], rate: float, height: float) -> "Footing":
@@ -40,7 +41,9 @@ class Footing:
         ups = lifted.gaze_rotations(cameras[view], np.arange(len(still)))[..., 2]
         free = (np.maximum(still, grounded).max(1) < 0.25) & (lifted.trust > 0.9)
         airborne = _falling(free, (lifted.velocity * ups).sum(1) * height * rate, rate)
-        return cls(still, grounded, on_floor(cameras, views, height), airborne)
+        grounded[:, ~_HANDS] += 0.5 * (1 - trust.max(0))  # Someone out of sight stays on the ground.
+        on_floor, solid = floor_contact(cameras, views, height)
+        return cls(still, grounded, on_floor, airborne, solid)
 
     @property
     def planted(self) -> Bools:

@@ -40,7 +40,7 @@ class _Support:
             [world_markers(lifted, cameras[v], height)[:, CONTACT_MARKERS] for v, lifted in views.items()]
         )
         soles[..., 2] -= height * np.tile(CONTACT_HEIGHTS, len(views))
-        weights = np.hstack([(each.grounded**2 + 1e-4) * each.trust[:, None] ** 2 for each in views.values()]) + 1e-12
+        weights = np.hstack([(each.grounded**2 + 1e-4) * _clearly_seen(each) for each in views.values()]) + 1e-12
         sums = gaussian_filter1d(np.column_stack([(weights[..., None] * soles).sum(1), weights.sum(1)]), 4, axis=0)
         return cls(sums[:, :3] / sums[:, 3:], np.minimum(sums[:, 3] / len(views), 1))
 
@@ -62,14 +62,25 @@ class _Support:
         return heights
 
 
+def _clearly_seen(lifted: Lifted) -> Floats:
+    """(T, CONTACTS): near 0 where the lifter only guesses at a foot."""
+    blur = lifted.pixel_spreads[:, CONTACT_MARKERS] / lifted.scales[:, None]
+    clearness: Floats = lifted.trust[:, None] ** 2 / (1 + (blur / 0.035) ** 4)
+    return clearness
+
+
 def _closeness(heights: Floats, height: float) -> Floats:
     closeness: Floats = 1 / (1 + (heights / (_SAME_LEVEL * height)) ** 6)
     return closeness
 
 
-def on_floor(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> Floats:
-    """(T,): 1 where the person is at the floor's level, 0 on a box, a stair or in a pit."""
-    return _closeness(_Support.of(cameras, views, height).above_floor(height), height)
+def floor_contact(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> tuple[Floats, bool]:
+    """1 (T,) where the person is at the level of Z = 0, and 0 on a box or a stair; and whether none is lower."""
+    support = _Support.of(cameras, views, height)
+    sure = np.flatnonzero(support.weights > 0.1 * support.weights.max())
+    heights = np.interp(np.arange(len(support.weights)), sure, support.above_floor(height)[sure])
+    solid = support.floor(height) > -_SAME_LEVEL * height
+    return _closeness(np.maximum(heights, 0) if solid else heights, height), solid
 
 
 def levelled(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> list[Camera]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import binary_dilation, find_objects, label
 
-from ..body.skeleton import ROTATION
+from ..body.skeleton import DOF, ROTATION
 from ..corrections import Correction, Feel
 from ..errors import InputError
 from ..evidence.anchor import Anchor, SmoothChange
@@ -24,6 +24,8 @@ from .refinement import windows
 
 _REACH = 1.5  # seconds on each side of a correction that may change
 _CHANGE_SPREAD = 6.0  # m/s²
+_HOLD = np.repeat([20.0, 6, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
+_HOLD_ALONE = np.repeat([160.0, 50, 6], [3, 3, DOF - 6])  # the same, where there are no keypoints
 _ITERATIONS = 15
 
 
@@ -40,7 +42,9 @@ class _Reading:
         cameras, pins = [view.camera for view in take.views], pins_of(take, performance)
         views = {view: corrected_view(lifted, performance.corrections, pins) for view, lifted in views.items()}
         found = (
-            Footing.of(views, cameras, rate, performance.skeleton.height) if views else Footing.unknown(len(take.times))
+            Footing.of(views, cameras, rate, performance.skeleton.height)
+            if views
+            else Footing.only(performance.planted)
         )
         footing = corrected_footing(found, performance.corrections)
         return cls(views, footing, [*weighing.take_evidence(views, footing, rate, performance.feel), Pins(pins)])
@@ -84,7 +88,7 @@ def revise(
     for done, (frames, held) in enumerate(parts, 1):
         first, old = frames.start, earlier[frames]
         pull = Smoother(before.evidence, first=first).linearise(Estimate(old, shared))[1].gradient
-        evidence = [*after.evidence, Anchor(first, old, pull, weight=2 if views else 12)]
+        evidence = [*after.evidence, Anchor(first, old, pull, _HOLD if views else _HOLD_ALONE)]
         if any(each.values and first <= each.first < frames.stop for each in changes):
             evidence.append(SmoothChange(first, skeleton.pose(old).markers, _CHANGE_SPREAD / rate**2))
         smoother = Smoother(evidence, first=first, held=held)

@@ -25,7 +25,7 @@ W = {
     "smooth": 0.02,
     "still": 2.0,
     "plant": 1800.0,
-    "pw": 3,
+    "pw": 0.015,
     "floor": 40.0,
     "solid": 60,
     "fp": 0.5,
@@ -55,7 +55,10 @@ def take_evidence(views: Mapping[int, Lifted], footing: Footing, rate: float, fe
         Smoothness(W["smooth"] * (30 / rate) ** 2 / (feel.smoothness + 1e-6)),
         Stillness(W["still"] + 20 * unseen, 0.5 + 30 * unseen),
         Planted(W["plant"] * steps ** W["pp"] * np.where(steps > 1, 1, feel.foot_lock), W["pw"]),
-        Floor(W["floor"] * footing.grounded**2 * level * min(feel.foot_lock, 1), W["solid"] * level),
+        Floor(
+            W["floor"] * footing.grounded**2 * level * min(feel.foot_lock, 1),
+            np.full_like(level, W["solid"] * footing.solid),
+        ),
         Flight(W["flight"] * footing.airborne, rate),
         SolidTrunk(W["trunk"]),
     ]

@@ -55,7 +55,7 @@ EVIDENCE = {
     "posture": lambda rng: Posture(0.3),
     "smoothness": lambda rng: Smoothness(0.05),
     "stillness": lambda rng: Stillness(rng.uniform(1, 9, T), rng.uniform(1, 9, T)),
-    "planted": lambda rng: Planted(rng.uniform(0, 50, (T, len(CONTACTS))), 3),
+    "planted": lambda rng: Planted(rng.uniform(0, 50, (T, len(CONTACTS))), 0.1),
     "floor": lambda rng: Floor(rng.uniform(0, 9, (T, len(CONTACTS))), np.full((T, 1), 5)),
     "flight": lambda rng: Flight(rng.uniform(0, 0.1, T), 30),
     "solid trunk": lambda rng: SolidTrunk(0.1),
