@@ -64,5 +64,5 @@ def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarra
     assign_action(armature, bpy.data.actions.new(armature.name))
     for bone in armature.pose.bones:
         bone.matrix_basis.identity()
-    Rig(armature, in_world=False).key_motions(frames, bone_motions(skeleton, states))
+    Rig(armature, world=np.eye(4)).key_motions(frames, bone_motions(skeleton, states))
     seal(armature)

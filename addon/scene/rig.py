@@ -31,7 +31,7 @@ def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
 
 
 class Rig:
-    """An armature object at rest, in the world or else in the object's own space.
+    """An armature object at rest, in the world; or as if its object had the matrix `world`.
 
     Bones keep the scale that they have in the pose, as importers put unit conversions there.
 
@@ -41,9 +41,9 @@ class Rig:
         rest: Each bone's matrix (4, 4), under `placement`.
     """
 
-    def __init__(self, armature: bpy.types.Object, in_world: bool = True) -> None:
+    def __init__(self, armature: bpy.types.Object, world: np.ndarray | None = None) -> None:
         self.object = armature
-        world = np.array(armature.matrix_world) if in_world else np.eye(4)
+        world = np.array(armature.matrix_world) if world is None else world
         scale = np.cbrt(abs(np.linalg.det(world)))
         if scale < 1e-9:
             raise InputError(f"{armature.name!r} has a scale of zero")

@@ -97,11 +97,10 @@ class Tracking(SubPanel, bpy.types.Panel):
             row.label(text=f"{start:.1f} to {end:.1f} s of the video")
         if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):
             layout.prop(settings, "sequence_rate")
-        row = layout.row(align=True)
-        count = row.row(align=True)
-        count.active = not settings.everyone
-        count.prop(settings, "people")
-        row.prop(settings, "everyone", text="All", toggle=True)
+        row = layout.row()
+        row.active = not settings.everyone
+        row.prop(settings, "people")
+        layout.prop(settings, "everyone")
         layout.prop(settings, "preset")
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":

@@ -14,7 +14,7 @@ from .inputs import absolute, bone_map_of, chosen_armature
 from .properties import ROOT_MOTIONS
 from .state import reporting, warn
 
-SOURCE_KEY = "limber_source"  # on a retargeted action: the armature that it came from
+_RECIPE_KEY = "limber_retarget"  # on a retargeted action: how it was made
 _OPTIONS = ("root_motion", "mirror", "foot_lock")
 
 
@@ -33,11 +33,25 @@ def retarget_with(
     """Retarget with the panel's options and the armatures' own bone maps. Returns warnings."""
     from ..scene.retarget.passes import Options, retarget
 
-    options = Options(**{name: overrides.get(name, getattr(scene.limber, name)) for name in _OPTIONS})
     bpy.context.view_layer.update()
-    warnings = retarget(source, target, scene_rate(scene), options, bone_map_of(source), bone_map_of(target))
-    target.animation_data.action[SOURCE_KEY] = source.name
+    options = {name: getattr(scene.limber, name) for name in _OPTIONS}
+    options |= {"target_matrix": [value for row in target.matrix_world for value in row], **overrides}
+    warnings = retarget(source, target, scene_rate(scene), Options(**options), bone_map_of(source), bone_map_of(target))
+    target.animation_data.action[_RECIPE_KEY] = {"source": source.name, "options": options}
     scene.frame_set(scene.frame_current)
+    return warnings
+
+
+def refresh_targets(scene: bpy.types.Scene, source: bpy.types.Object) -> list[str]:
+    """Retarget again, as before, every rig that follows `source`. One that the user has moved stays where it is."""
+    from ..scene.keying import superseding
+
+    warnings = []
+    for target in [item for item in scene.objects if item.type == "ARMATURE" and item.animation_data]:
+        recipe = target.animation_data.action and target.animation_data.action.get(_RECIPE_KEY)
+        if recipe and recipe["source"] == source.name:
+            with superseding(target):
+                warnings += retarget_with(scene, source, target, **recipe["options"].to_dict())
     return warnings
 
 

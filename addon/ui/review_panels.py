@@ -84,7 +84,7 @@ class Review(SubPanel, bpy.types.Panel):
 
             row = layout.split(factor=0.75, align=True)
             count = hypothesis_count(context.object, context.scene.frame_current)
-            row.prop(settings, "hypothesis", text=f"Hypothesis, of {count}")
+            row.prop(settings, "hypothesis", text=f"Number ({count} kept)")
             row.operator("limber.use_hypothesis")
 
         column = layout.column(align=True)

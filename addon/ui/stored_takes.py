@@ -19,7 +19,7 @@ from ..scene.takes import add_take
 from ..scene.timeline import Timeline
 from .inputs import present
 from .properties import VERSION
-from .retargeting import SOURCE_KEY, retarget_with
+from .retargeting import refresh_targets, retarget_with
 from .state import warn
 from .take_properties import FILE_KEY, is_tracked
 
@@ -53,18 +53,17 @@ def open_take(operator: bpy.types.Operator, scene: bpy.types.Scene, path: Path) 
 
 
 def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: bpy.types.Object, path: Path) -> None:
-    """Key a tracked armature from the revised take file at `path`, and the panel's target if that follows it."""
+    """Key a tracked armature from the revised take file at `path`, and the rigs that were retargeted from it."""
     stored, take_file = armature.data.limber_take, read_take_file(path)
     take, performance = take_file.take, take_file.take.performances[stored.person]
     timeline = Timeline.of(take.times, stored.scene_rate)
     with superseding(armature):
         key_states(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
     _store(stored, path, take_file)
-    target = scene.limber.target
-    followed = target and target.animation_data and target.animation_data.action
-    if scene.limber.source == armature and followed and followed.get(SOURCE_KEY) == armature.name:
-        with superseding(target):
-            _retarget(operator, scene)
+    try:
+        warn(operator, refresh_targets(scene, armature))
+    except InputError as error:
+        warn(operator, [f"Not retargeted: {error}"])
     scene.frame_set(scene.frame_current)
 
 

@@ -1,5 +1,6 @@
 """Retargeting, as a list of passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import bpy
@@ -17,11 +18,15 @@ from .transfer import mirrored, shifted, spread_forearm_twist, transfer, travel_
 
 @dataclass(frozen=True)
 class Options:
-    """`root_motion` is HIPS, ROOT (which falls to the hips on a rig with no root bone) or IN_PLACE."""
+    """`root_motion` is HIPS, ROOT (which falls to the hips on a rig with no root bone) or IN_PLACE.
+
+    With a `target_matrix` (16 values, by rows), the keys are those that the target would get if it stood there.
+    """
 
     root_motion: str = "HIPS"
     mirror: bool = False
     foot_lock: bool = True
+    target_matrix: Sequence[float] | None = None
 
 
 def retarget(
@@ -38,7 +43,8 @@ def retarget(
         Warnings for the user.
     """
     frames = _frames_of(source, target)
-    source_rig, target_rig = Rig(source), Rig(target)
+    source_rig = Rig(source)
+    target_rig = Rig(target, None if options.target_matrix is None else np.reshape(options.target_matrix, (4, 4)))
     performer, character = humanoid_of(source_rig, source_bones), humanoid_of(target_rig, target_bones)
 
     source_pose = performer.pose_from(source_rig.sample(list(performer.bones.values()), frames))

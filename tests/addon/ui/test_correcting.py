@@ -41,6 +41,7 @@ def test_a_posed_bone_is_pinned_after_the_project_has_moved(scene, tmp_path):
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.open_mainfile(filepath=str((tmp_path / "here").rename(tmp_path / "there") / "shot.blend"))
     scene, armature = bpy.context.scene, bpy.context.object
+    scene.limber.target.location.x, scene.limber.mirror = 5, True
     before, target_before = path_of(armature, "LeftHand"), path_of(scene.limber.target, "mixamorig:LeftHand")
 
     scene.frame_set(15)  # between two frames of the take
@@ -59,7 +60,8 @@ def test_a_posed_bone_is_pinned_after_the_project_has_moved(scene, tmp_path):
     assert np.linalg.norm(after[14] - wanted) < 0.01
     assert np.linalg.norm(np.diff(after - before, axis=0), axis=1).max() < 0.05
     assert after[14 + 48 :] == pytest.approx(before[14 + 48 :], abs=1e-5)
-    assert np.linalg.norm(path_of(scene.limber.target, "mixamorig:LeftHand") - target_before, axis=1)[14] > 0.1
+    moves = np.linalg.norm(path_of(scene.limber.target, "mixamorig:LeftHand") - target_before, axis=1)
+    assert moves[-1] < 0.001 < 0.1 < moves[14]
     assert {action.name for action in bpy.data.actions} == {"walk", "mixamo walk", "walk camera footage"}
     assert stored_take(armature).footage[0].path == str(tmp_path / "there" / "walk.mp4")
 
