@@ -17,6 +17,7 @@ from .camera import Camera
 JOINT_NAMES = ("Nose", *both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle"))
 JOINTS = keypoint_indices(*JOINT_NAMES)
 USUAL_ERROR = 0.04  # of a joint, against the spread of the body's joints
+_ARRAYS = ("first", "second", "weights", "scales")
 _IN_PICTURE = np.diag([1.0, 1, 0])
 
 
@@ -92,21 +93,23 @@ class Matches:
     second: Floats  # (N, 3)
     weights: Floats  # (N,)
     scales: Floats  # (N,): the usual distance from the epipolar line
+    seconds: float  # for which a whole body would have to be plainly seen to give as much
 
     @classmethod
-    def of(cls, first: Rays, second: Rays, offset: float, times: Floats | None = None) -> "Matches":
-        """At `times` of the first view, or 200 spread over it; the second view starts `offset` seconds later."""
-        if times is None:
-            seen = first.times[first.weights.any(1)]
-            times = seen[:: 1 + len(seen) // 200]
+    def of(cls, first: Rays, second: Rays, offset: float) -> "Matches":
+        """At up to 200 of the first view's frames; the second view starts `offset` seconds later."""
+        seen = first.times[first.weights.any(1)]
+        times = seen[:: 1 + len(seen) // 200]
         blur = 0.8 * max(np.median(np.diff(rays.times)) for rays in (first, second))
         (x, x_weights), (y, y_weights) = first.at(times, blur), second.at(times - offset, blur)
         weights = x_weights * y_weights
         scale = USUAL_ERROR * np.sqrt(first.spread * second.spread)
-        return cls(x[weights > 0], y[weights > 0], weights[weights > 0], np.full((weights > 0).sum(), scale))
+        seconds = float(weights.mean() * len(seen) * np.diff(first.times).mean()) if len(seen) else 0.0
+        return cls(x[weights > 0], y[weights > 0], weights[weights > 0], np.full((weights > 0).sum(), scale), seconds)
 
     def __add__(self, other: "Matches") -> "Matches":
-        return Matches(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+        arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS)
+        return Matches(**dict(zip(_ARRAYS, arrays, strict=True)), seconds=self.seconds + other.seconds)
 
     def fit(self) -> Floats:
         """F (3, 3), giving way on gross errors."""

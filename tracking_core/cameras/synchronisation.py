@@ -17,7 +17,9 @@ _CLEARLY_BETTER = 0.8  # the share of the expected offset's misfit under which a
 @dataclass(frozen=True)
 class Alignment:
     offset: float  # seconds by which the second recording starts later
-    clarity: float  # how much better the motions agree there than at other offsets; 0 if they never overlap
+    clarity: (
+        float  # how much better the motions agree there than elsewhere, times how long for; 0 if they never overlap
+    )
 
 
 def sound_offset(first: Floats, second: Floats, rate: float) -> float | None:
@@ -53,15 +55,14 @@ def align_motion(first: Rays, second: Rays, known: Floats | None = None, near: f
     """
     grids = [np.arange(rays.times[0], rays.times[-1] + 1e-6, 1 / _RATE) for rays in (first, second)]
     size = _fft_size(len(grids[0]) + len(grids[1]))
-    spectra, totals = [], []
+    spectra = []
     for rays, grid in zip((first, second), grids, strict=True):
         directions, weights = rays.at(grid, 0.8 / _RATE)
         spectra.append(fft.rfft(np.einsum("tj,tja,tjb->tjab", weights, directions, directions), size, 0))
-        totals.append((weights**2).sum())
     # The moments at every offset are cross-correlations.
     lags = np.arange(1 - len(grids[1]), len(grids[0]))
     moments = fft.irfft(np.einsum("fjik,fjab->fiakb", spectra[1].conj(), spectra[0]), size, 0)[lags].reshape(-1, 9, 9)
-    offsets, overlaps = lags / _RATE + grids[0][0] - grids[1][0], moments[:, 8, 8] / (min(totals) + 1e-9)
+    offsets, overlaps = lags / _RATE + grids[0][0] - grids[1][0], moments[:, 8, 8]
     usable = overlaps > max(_LEAST_OVERLAP * overlaps.max(), 1e-3)
     allowed = usable & (near is None or np.abs(offsets - near) <= _NEAR_EXPECTED)
     if not allowed.any():
@@ -73,17 +74,16 @@ def align_motion(first: Rays, second: Rays, known: Floats | None = None, near: f
     return Alignment(float(offsets[usable][best]), max(float(clarities[best]), 1e-9))
 
 
-def refine_offset(
-    pairs: list[tuple[Rays, Rays]], offset: float, known: Floats | None = None, expected: float | None = None
-) -> float:
+def refine_offset(pairs: list[tuple[Rays, Rays]], offset: float, expected: float | None = None) -> float:
     """The offset to a fraction of a frame, from all the people that two views share.
 
+    It fits its own cameras, as a slightly wrong calibration would be made up for by a wrong offset.
     The detector's errors can move the best fit a little, so an `expected` offset stands unless it is clearly worse.
     """
 
     def misfit(offset: float) -> float:
         matches = [Matches.of(first, second, offset) for first, second in pairs]
-        return sum(matches[1:], matches[0]).misfit(known)
+        return sum(matches[1:], matches[0]).misfit()
 
     for step in (1 / _RATE, 1 / 4 / _RATE, 1 / 16 / _RATE):
         offset = min(offset + step * np.array([0, -1, 1, -2, 2]), key=misfit)

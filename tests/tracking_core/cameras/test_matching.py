@@ -42,6 +42,15 @@ def test_people_are_matched_and_a_bystander_is_not():
     assert pairing.offset == pytest.approx(0.4, abs=0.01)
 
 
+def test_a_scrap_of_a_track_does_not_decide_the_offset():
+    scrap = film(FIRST, seed=5, noise=0.1)
+    scrap.confidence[8:] = 0
+    first = [Rays.of(GUESS, scrap), Rays.of(GUESS, film(FIRST, noise=5))]
+    pairing = pair_views(first, [Rays.of(GUESS, film(SECOND, start=0.7, noise=5))])
+    assert pairing.partners == {1: 0}
+    assert pairing.offset == pytest.approx(0.7, abs=0.01)
+
+
 def test_a_wrong_calibration_does_not_fit():
     wrong = SECOND.stepped(np.array([0.1, 0.1, 0, 0, 0, 0, 0]))
     views = [Rays.of(FIRST, film(FIRST))], [Rays.of(wrong, film(SECOND))]
