@@ -43,7 +43,8 @@ def job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
         bank=_path(settings.bank),
         cache=user_folder("cache"),
     )
-    camera, start_pose = present(settings.camera), present(settings.start_pose)
+    camera = present(settings.camera)
+    start_pose = present(settings.start_pose) if job.flat or not job.detector else None
     if not (camera or start_pose):
         return job
     from .scene_inputs import with_scene_cameras, with_start_pose

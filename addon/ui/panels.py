@@ -43,6 +43,12 @@ def _optional(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, swi
         values.prop(settings, name, text="")
 
 
+def _start_pose(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:
+    row = layout.row(align=True)
+    row.prop(settings, "start_pose")
+    row.operator("limber.add_start_pose", text="", icon="ADD")
+
+
 class _InSidebar:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
@@ -105,9 +111,8 @@ class Tracking(SubPanel, bpy.types.Panel):
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
             _optional(layout, settings, "use_modes", "modes")
-        row = layout.row(align=True)
-        row.prop(settings, "start_pose")
-        row.operator("limber.add_start_pose", text="", icon="ADD")
+        if settings.figure == "FLAT":
+            _start_pose(layout, settings)
         layout.prop(settings, "set_up_scene")
 
 
@@ -158,6 +163,8 @@ class Templates(SubPanel, bpy.types.Panel):
         layout.separator()
         for name in ("bank", "registration", "detector"):
             layout.prop(settings, name)
+        if not settings.detector:
+            _start_pose(layout, settings)
 
 
 class Retargeting(SubPanel, bpy.types.Panel):

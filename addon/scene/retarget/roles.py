@@ -43,7 +43,7 @@ def read_bone_map(path: Path) -> BoneMap:
     if not isinstance(bones, dict) or not all(isinstance(name, str) for name in bones.values()):
         raise InputError(f'{path}: not a bone map (it has no table "bones" of names)')
     if document.get("version") != FILE_VERSION:
-        raise InputError(f"{path}: bone map version {document.get('version')}; this Limber reads {FILE_VERSION}")
+        raise InputError(f"{path}: bone map version {document.get('version')!r}; this Limber reads {FILE_VERSION}")
     if unknown := sorted(bones.keys() - ROLES):
         raise InputError(f"{path}: unknown part {unknown[0]!r}; the parts are {', '.join(ROLES)}")
     return bones

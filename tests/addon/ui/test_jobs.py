@@ -12,7 +12,7 @@ from limber.addon.ui.jobs import job_from
 
 
 def test_a_start_pose_reaches_the_job_where_the_user_sees_it(scene):
-    scene.limber.video = str(DEMO_CLIP)
+    scene.limber.video, scene.limber.detector = str(DEMO_CLIP), False
     bpy.ops.limber.add_start_pose()
     armature = scene.limber.start_pose
     armature.pose.bones["LeftArm"].rotation_quaternion = (0.9, 0.2, 0, -0.4)
@@ -31,7 +31,7 @@ def test_a_start_pose_reaches_the_job_where_the_user_sees_it(scene):
 
 
 def test_a_deleted_start_pose_is_not_used(scene):
-    scene.limber.video = str(DEMO_CLIP)
+    scene.limber.video, scene.limber.detector = str(DEMO_CLIP), False
     bpy.ops.limber.add_start_pose()
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.object.delete()
