@@ -60,9 +60,9 @@ def _fitted(camera: Camera, info: FootageInfo, subject: str) -> Camera:
         for _ in range(info.rotation // 90):
             camera = _turned(camera)
     scales = np.divide(size, camera.size)
-    if np.abs(np.subtract(size, camera.size)).max() <= 16:  # encoders pad to whole blocks of 16
-        scales = np.ones(2)
-    elif min(abs(scales[0] / scales[1] / aspect - 1) for aspect in (1, info.pixel_aspect)) > 0.015:
+    if np.abs(np.subtract(size, camera.size)).max() <= 16:  # editors trim to a usual size, about the middle
+        return replace(camera, size=size, centre=camera.centre + np.subtract(size, camera.size) / 2)
+    if min(abs(scales[0] / scales[1] / aspect - 1) for aspect in (1, info.pixel_aspect)) > 0.015:
         expected = "x".join(map(str, camera.size))
         raise InputError(f"{subject} is for {expected} pictures, but {info.path} is {info.width}x{info.height}")
     return replace(camera, size=size, focal=camera.focal * scales, centre=(camera.centre + 0.5) * scales - 0.5)

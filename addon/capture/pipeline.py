@@ -35,6 +35,10 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
         from . import depth_pipeline
 
         return depth_pipeline.run(job, tell)
+    if not job.detector or (job.flat and job.start_pose):
+        from . import template_pipeline
+
+        return template_pipeline.run(job, tell)
     sources = listen(open_sources(job))
     times, detail = take_times(job, sources[0]), Detail(job, sources)
     progress = Progress(tell, _DETECTING * len(sources) + _STAGING + _SOLVING * (job.people or 2))

@@ -56,7 +56,7 @@ def test_every_format_gives_the_same_camera(tmp_path, text, save):
 
 def test_scaled_and_trimmed_footage(saved):
     np.testing.assert_allclose(pixels(*cameras_for(saved, footage(640, 360))), (pixels(CAMERA) + 0.5) / 2 - 0.5)
-    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(1272, 720))), pixels(CAMERA))
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(1272, 720))), pixels(CAMERA) - (4, 0))
 
 
 def test_footage_turned_by_its_flag(saved):
