@@ -86,6 +86,7 @@ def _toml_tables(text: str) -> list[tuple[str, dict[str, Any]]]:
     ]
 
 
+@np.errstate(invalid="ignore")  # a number that is not finite is refused by name afterwards
 def _qualisys_tables(text: str) -> list[tuple[str, dict[str, Any]]]:
     """The cameras, in the terms of the TOML formats. Where there are video cameras, the marker cameras are left out."""
     elements = [element for element in ElementTree.fromstring(text.lstrip()).iter() if element.tag.lower() == "camera"]
