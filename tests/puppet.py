@@ -70,3 +70,12 @@ def depth_pictures(states, camera, stoutness=0.0):
     return [
         np.where(own > 0, np.minimum(own, room), room) for own in (render(s, camera, 0, stoutness)[1] for s in states)
     ]
+
+
+def filmed(states, camera, exposures):
+    """RGB pictures before a striped wall, and the figure's masks."""
+    rows, columns = np.mgrid[: camera.size[1], : camera.size[0]]
+    wall = np.array([60, 150, 170]) + 15 * np.sin(rows / 5 + columns / 9)[..., None]
+    colours, _, parts = map(np.array, zip(*(render(state, camera) for state in states), strict=True))
+    pictures = np.where(parts[..., None] > 0, colours, wall) * np.reshape(exposures, (-1, 1, 1, 1))
+    return list(pictures.astype(np.uint8)), parts > 0

@@ -12,6 +12,7 @@ from benchmarks.common import Bench, print_table
 from benchmarks.filters import figure_table, leg_swap_table, split_table, tracker_table
 from benchmarks.lab import lab_table
 from benchmarks.runs import SETS, run_set
+from benchmarks.unaided import unaided_table
 
 # Those that need more than sets.toml can say.
 TABLES = {
@@ -21,6 +22,7 @@ TABLES = {
     "figure": figure_table,
     "split": split_table,
     "lab": lab_table,
+    "no-detector": unaided_table,
 }
 
 

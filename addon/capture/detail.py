@@ -1,23 +1,26 @@
-"""The pass after the keypoints' solve, which looks at the pictures again: silhouettes."""
+"""The pass after the keypoints' solve, which looks at the pictures again: silhouettes and registration."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...tracking_core.arrays import Floats
-from ...tracking_core.passes.detail import RAYS, with_detail
+from ...tracking_core.arrays import Bools, Floats
+from ...tracking_core.evidence.patches import SeenPatches
+from ...tracking_core.passes.detail import RAYS, estimate_of, with_detail
+from ...tracking_core.passes.registering import CROP_SIDE, Crop, crop_maps, register
 from ...tracking_core.passes.solve import Solution
 from ...tracking_core.sensing.outlines import Outline
 from .cast import Performer
 from .detection import Masks
 from .job import Job
 from .matte import Matte, outline_about
-from .progress import Report
+from .progress import Report, part_of
 from .sources import Source
 
 Refine = Callable[[Solution, Performer, Report], Solution]
 
 _MASK_EVERY = {"fast": 4, "balanced": 4, "best": 1}  # frames; a mask makes the network two thirds slower
+_REGISTER_EVERY = {"fast": 2, "balanced": 2, "best": 1}
 _IN_STEP = 0.2  # of a take's frame: a picture taken further from it than this shows another pose
 
 
@@ -28,6 +31,7 @@ class Detail:
         self._mattes = [Matte(path, source.footage) for path, source in zip(job.mattes, sources, strict=False)]
         usual = job.preset != "fast" or bool(job.mattes)
         self._silhouettes = (usual if job.silhouettes is None else job.silhouettes) and not job.flat
+        self._registration = job.preset != "fast" if job.registration is None else job.registration
 
     @property
     def mask_every(self) -> int:
@@ -38,13 +42,36 @@ class Detail:
         self, starts: Sequence[float], times: Floats, solution: Solution, performer: Performer, report: Report
     ) -> Solution:
         """The solution improved by the pictures. `starts` are the views' first frames on the clock of `times` (T,)."""
-        outlines = {}
-        for view, person in enumerate(performer.views if self._silhouettes else ()):
-            if person and self._mattes:
+        outlines, registered, steps = {}, [], len(performer.views) + 1
+        for view, person in enumerate(performer.views):
+            if person and self._silhouettes and self._mattes:
                 outlines[view] = self._matte_outlines(solution, view, starts[view], times)
-            elif person and person.masks:
+            elif person and self._silhouettes and person.masks:
                 outlines[view] = _network_outlines(person.masks, solution.cameras[view].size, times)
-        return with_detail(solution, outlines, self._job.preset, report)
+            if person and self._registration and self._sources[view].footage.info.has_pictures:
+                found = person.keypoints.at(times).found
+                registered += self._register(solution, view, starts[view], times, found, part_of(report, view, steps))
+        rate = 1 / (times[1] - times[0])
+        return with_detail(solution, outlines, registered, rate, self._job.preset, part_of(report, steps - 1, steps))
+
+    def _register(
+        self, solution: Solution, view: int, start: float, times: Floats, found: Bools, report: Report
+    ) -> list[SeenPatches]:
+        footage, stride = self._sources[view].footage, _REGISTER_EVERY[self._job.preset]
+        in_step = _in_step(footage.times + start, times).items()
+        frames = {index: frame for frame, index in in_step if found[frame] and frame % stride == 0}
+        if len(frames) < 2:
+            return []
+        estimate = estimate_of(solution)
+        maps = dict(zip(frames, crop_maps(estimate, view, np.array(list(frames.values()))), strict=True))
+
+        def crops() -> Iterator[tuple[int, Crop]]:
+            for picture in footage.frames(np.array(list(frames))):
+                frame, to_picture = frames[picture.index], maps[picture.index]
+                report(frame / len(times))
+                yield frame, (picture.sample(to_picture, CROP_SIDE, CROP_SIDE), to_picture)
+
+        return register(estimate, solution.performance.confidence.mean(1), view, crops(), stride)
 
     def _matte_outlines(self, solution: Solution, view: int, start: float, times: Floats) -> dict[int, Outline]:
         performance, camera = solution.performance, solution.cameras[view]

@@ -21,6 +21,9 @@ SKIN_RADIUS = float(np.sqrt(-LOG_SKIN / 2))  # of a lone metaball, in its unit f
 _HIDING = 0.5  # |u|² within which a metaball hides what is behind: its own skin, and what its neighbours add
 _NEGLIGIBLE = 3.5  # A metaball whose |u|² is this much above the nearest one's adds under a thousandth.
 
+ENDS = [name for name, part in PARTS.items() if part.length is None]  # parts that no bone gives a length
+SIZES = len(PARTS) + len(ENDS)  # a physique's parameters
+
 _MIRRORED = [row for row, ball in enumerate(BALLS) if ball.centre[0] or other_side(ball.bone) != ball.bone]
 ROWS = np.array([*range(len(BALLS)), *_MIRRORED])  # each of the M metaballs' row in the table
 SIGNS = np.array([(1, 1, 1)] * len(BALLS) + [(-1, 1, 1)] * len(_MIRRORED))
@@ -32,13 +35,13 @@ _RADII = np.array([ball.radii for ball in BALLS])[ROWS]
 
 
 def _scaled_by() -> Floats:
-    """(M, 3, lengths + widths): 1 where a length or a width scales a metaball's axis."""
-    scaled = np.zeros((len(BALLS), 3, len(LENGTHS) + len(PARTS)), np.float32)
+    """(M, 3, LENGTHS + SIZES): 1 where a bone's length or one of a physique's sizes scales a metaball's axis."""
+    scaled = np.zeros((len(BALLS), 3, len(LENGTHS) + SIZES), np.float32)
     for row, ball in enumerate(BALLS):
         axis, length = PARTS[ball.part]
         scaled[row, np.arange(3) != axis, len(LENGTHS) + list(PARTS).index(ball.part)] = 1
-        if length:
-            scaled[row, axis, LENGTHS.index(length)] = 1
+        own = len(LENGTHS) + len(PARTS) + ENDS.index(ball.part) if length is None else LENGTHS.index(length)
+        scaled[row, axis, own] = 1
     return scaled[ROWS]
 
 
@@ -47,19 +50,20 @@ _SCALED_BY = _scaled_by()
 
 @dataclass(frozen=True)
 class Physique:
-    """How stout each of `flesh.PARTS` is: a shared block."""
+    """How stout each of `flesh.PARTS` is, and how long each of ENDS: a shared block."""
 
     widths: Floats = field(default_factory=lambda: np.zeros(len(PARTS)))  # log of each over its usual value
+    lengths: Floats = field(default_factory=lambda: np.zeros(len(ENDS)))  # the same
 
     def stepped(self, step: Floats) -> "Physique":
-        return Physique(self.widths + step)
+        return Physique(self.widths + step[: len(PARTS)], self.lengths + step[len(PARTS) :])
 
     def offset_from(self, origin: "Physique") -> Floats:
-        return self.widths - origin.widths
+        return np.concatenate([self.widths - origin.widths, self.lengths - origin.lengths])
 
     def ellipsoids(self, skeleton: Skeleton) -> tuple[Floats, Floats]:
         """The metaballs' centres and radii (M, 3), in metres in their bones' frames."""
-        scales = skeleton.height * np.exp(_SCALED_BY @ np.concatenate([skeleton.shape, self.widths]))
+        scales = skeleton.height * np.exp(_SCALED_BY @ np.concatenate([skeleton.shape, self.widths, self.lengths]))
         return scales * _CENTRES, scales * _RADII
 
 
@@ -164,7 +168,7 @@ class Field:
     def jacobian(self, weights: Floats, with_shape: bool) -> Floats:
         """Derivatives (n, parameters, P) of `weights · distances`, with `metres` held, which is exact on the skin.
 
-        The parameters are a step of the pose and, if `with_shape`, the skeleton's lengths and then the widths.
+        The parameters are a step of the pose and, if `with_shape`, the skeleton's lengths and the physique's sizes.
         """
         body, count, dof = self._body, len(weights), self._body.posed.linkage.dof
         bones, owners = np.unique(BALL_BONES[self.balls], return_inverse=True)

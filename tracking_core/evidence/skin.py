@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..body.metaballs import PHYSIQUE, Field, SoftBody
+from ..body.metaballs import PHYSIQUE, SIZES, Field, SoftBody
 from ..body.model import Posed
 from .interface import BODY, Derivatives, Residuals, Shared
 
@@ -49,7 +49,7 @@ def skin_residuals(
     height, dof, count = shared[BODY].height, posed.linkage.dof, facing.shape[2]
     spread, with_shape = np.float32(tolerance.spread * height), derivatives == Derivatives.ALL
     lengths = posed.linkage.drives.shape[1]
-    size = 1 + (lengths + len(shared[PHYSIQUE].widths) if with_shape else dof)
+    size = 1 + (lengths + SIZES if with_shape else dof)
     body = soft_body(posed if len(poses) == len(posed.states) else subset(posed, poses), shared)
     costs, grams = np.zeros(len(poses)), np.zeros((len(poses), size, size) if derivatives else 0)
     slab = -(-count // max(1, count // _SLAB))

@@ -37,6 +37,7 @@ _ROUNDS = {
 }
 _TRUST = {LiftedPixels: 0.3, LiftedPose: 0.8}  # in the lifter, against a take that has only keypoints
 _USUAL_LENGTHS, _USUAL_WIDTHS = 0.6, 0.4  # how hard each frame insists on them
+_AGILITY = 2.0  # Depth tells crossing limbs apart by itself, so the prediction can be loose and keep up with hands.
 _HEADINGS = 8
 _CROWN = marker_indices("Crown")[0]
 
@@ -75,7 +76,7 @@ def solve_depth(
             proposals[frame] = _placed(view, _of_default_height(guide.performance, frame), shared, frame)
     proposals[view.most_upright] = seeds
     tracker = unaided.Reseeding(TRACKERS[settings.tracker](settings.modes), poses, restart)
-    problem = unaided.problem_of(evidence, shared, proposals)
+    problem = unaided.problem_of(evidence, shared, proposals, _AGILITY)
     path, hypotheses = run_filter(tracker, problem, unaided.within(progress, 0, 0.6), view.most_upright)
 
     estimate = Estimate(path, shared)
@@ -130,18 +131,17 @@ def _start(
     shared: Shared = {BODY: skeleton, PHYSIQUE: Physique(), camera_key(0): view.camera}
     upright = poses[(to_matrix(poses[:, ROTATION])[:, 2, 2] > 0.9) & (poses[:, 2] > 0.48 * DEFAULT_HEIGHT)]
     seeds = _placed(view, _turned_every_way(upright[::3]), shared, frame)
-    quarters = np.rint(np.arctan2(*to_matrix(seeds[:, ROTATION])[:, :2, 0].T) * 2 / np.pi) % 4
-    groups = [seeds[quarters == quarter] for quarter in range(4)]
+    groups = unaided.by_heading(seeds)
     if guide:
         groups = [seeds, _placed(view, _of_default_height(guide.performance, frame), shared, frame)]
-    problem = unaided.problem_of(evidence, shared, [poses[:0]] * len(view.clouds.rows))
+    problem = unaided.problem_of(evidence, shared, [poses[:0]] * len(view.clouds.rows), _AGILITY)
     starts = np.array([unaided.settle(problem, frame, group, poses[::3], 2)[0] for group in groups])
     first, path = unaided.audition(problem, starts, poses, frame)
     estimate = Estimate(path, shared)
     if not height:
         estimate = with_measured_height(evidence, estimate, first)
     widths = Smoother(evidence, {PHYSIQUE: physique_prior(_USUAL_WIDTHS * np.sqrt(len(path)))}, first)
-    *_, estimate = estimate, *widths.improve(estimate, 5)
+    estimate = widths.solve(estimate, 5)
     return estimate.shared, estimate.states[[frame - first]]
 
 

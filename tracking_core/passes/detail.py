@@ -1,13 +1,15 @@
-"""The last pass: a take that keypoints have solved, solved again with the performer's outlines and widths."""
+"""The last pass: a take that keypoints have solved, solved again with outlines, widths and registration."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..body.metaballs import PHYSIQUE
-from ..evidence.interface import BODY, camera_key
+from ..evidence.anchor import SmoothChange
+from ..evidence.interface import BODY, Evidence, camera_key
 from ..evidence.silhouette import TangentRays
 from ..evidence.skin import Tolerance
 from ..sensing.outlines import Outline, Silhouettes
@@ -18,7 +20,8 @@ from .solve import Solution
 
 RAYS = 96  # of each outline
 _ITERATIONS = {"fast": 2, "balanced": 2, "best": 6}
-_SPREAD, _EXTENT, _WIDTH = 0.012, 0.03, 2.0  # an outline's `Tolerance`, when every frame has one
+_SPREAD, _EXTENT, _WIDTH = 0.012, 0.014, 2.0  # an outline's `Tolerance`, when every frame has one
+_CHANGE = 1.8  # m/s²: how abruptly the refinement may depart from the rough take
 
 
 def estimate_of(solution: Solution) -> Estimate:
@@ -35,22 +38,35 @@ def pixel_heights(estimate: Estimate, view: int) -> Floats:
 
 
 def with_detail(
-    solution: Solution, outlines: Mapping[int, Mapping[int, Outline]], preset: str, progress: Callable[[float], None]
+    solution: Solution,
+    outlines: Mapping[int, Mapping[int, Outline]],
+    registered: Sequence[Evidence[Any]],
+    rate: float,
+    preset: str,
+    progress: Callable[[float], None],
 ) -> Solution:
-    """The solution refined under each view's outlines, which are given by frame. The cameras stay as they are."""
-    estimate, rough, evidence = estimate_of(solution), solution.refinement, []
+    """The solution of a take of `rate` frames a second, refined. The cameras stay as they are.
+
+    Args:
+        outlines: For each view, by frame.
+        registered: What `registering.register` made of the views' pictures.
+    """
+    estimate, rough, evidence = estimate_of(solution), solution.refinement, list(registered)
+    priors = {BODY: rough.priors[BODY]}
     for view, by_frame in outlines.items():
         if by_frame:
             # Neighbouring frames' masks err alike, so half as many are worth much more than half.
             extent = _EXTENT * np.sqrt(len(by_frame) / max(solution.performance.seen.sum(), 1))
             silhouettes = Silhouettes.of(by_frame, pixel_heights(estimate, view))
             evidence.append(TangentRays(view, silhouettes, Tolerance(_SPREAD, extent, _WIDTH)))
+            priors[PHYSIQUE] = physique_prior(0.08 * np.sqrt(min(len(estimate.states), WINDOW)))
     if not evidence:
         return solution
-    priors = {BODY: rough.priors[BODY], PHYSIQUE: physique_prior(0.08 * np.sqrt(min(len(estimate.states), WINDOW)))}
+    # Only some frames have pictures. Without this, each of those would be a small jump.
+    evidence.append(SmoothChange(0, estimate.shared[BODY].pose(estimate.states).markers, _CHANGE / rate**2))
     refinement = replace(rough, evidence=[*rough.evidence, *evidence], priors=priors, iterations=_ITERATIONS[preset])
     estimate = refinement.run(estimate, progress)
     fitted = replace(
         solution.performance, skeleton=estimate.shared[BODY], states=estimate.states, physique=estimate.shared[PHYSIQUE]
     )
-    return Solution(fitted, solution.cameras, refinement)
+    return replace(solution, performance=fitted, refinement=refinement)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.anatomy import LENGTHS
 from ..body.flesh import PARTS
-from ..body.metaballs import Physique
+from ..body.metaballs import ENDS, Physique
 from ..body.skeleton import Skeleton
 from ..evidence.interface import BODY, Evidence
 from ..solvers.smoother import BlockPrior, Estimate, Smoother
@@ -17,8 +17,11 @@ _BONY = ("head", "hand", "foot")
 
 def physique_prior(insistence: float) -> BlockPrior:
     """Usual widths. A stout person is stout all over, but hardly so in the head, hands and feet."""
-    together = np.array([0.02 if part in _BONY else 0.12 for part in PARTS])
-    covariance = np.outer(together, together) + np.diag([0.04 if part in _BONY else 0.05 for part in PARTS]) ** 2
+    together = np.array([0.02 if part in _BONY else 0.12 for part in PARTS] + [0] * len(ENDS))
+    covariance = (
+        np.outer(together, together)
+        + np.diag([0.04 if part in _BONY else 0.05 for part in PARTS] + [0.03] * len(ENDS)) ** 2
+    )
     return BlockPrior(Physique(), insistence * np.linalg.inv(np.linalg.cholesky(covariance)))
 
 
@@ -27,7 +30,7 @@ def with_measured_height(evidence: Sequence[Evidence[Any]], estimate: Estimate, 
     together = np.full((len(LENGTHS), len(LENGTHS)), 0.15**2) + 0.002**2 * np.eye(len(LENGTHS))
     for _ in range(2):  # Lengths leave out the head and the widths, which follow the height only between rounds.
         priors = {BODY: BlockPrior(estimate.shared[BODY], np.linalg.inv(np.linalg.cholesky(together)))}
-        *_, estimate = estimate, *Smoother(evidence, priors, first).improve(estimate, 3)
+        estimate = Smoother(evidence, priors, first).solve(estimate, 3)
         skeleton = estimate.shared[BODY]
         height = float(skeleton.height * np.exp(0.85 * skeleton.shape.mean()))
         estimate = Estimate(estimate.states, {**estimate.shared, BODY: Skeleton(height)})

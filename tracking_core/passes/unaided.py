@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..body.anatomy import ANGLE_NAMES, BONE_NAMES, CONTACT_HEIGHTS, CONTACTS, both_sides
 from ..body.metaballs import BALL_BONES
-from ..body.skeleton import ANCESTRY
+from ..body.skeleton import ANCESTRY, ROTATION
 from ..corrections import Feel
 from ..evidence.contacts import CONTACT_MARKERS, Floor
 from ..evidence.habit import Habit
@@ -20,19 +20,18 @@ from ..evidence.smoothness import Stillness
 from ..evidence.solid_trunk import SolidTrunk
 from ..filters.mht import MultipleHypotheses
 from ..filters.problem import Modes, Problem, Tracker, best_path
+from ..rotations import to_matrix
 from ..solvers.smoother import Estimate, Smoother
-from .filtering import _ARMS, _LEGS, _PARTS, DYNAMICS, _with_legs_exchanged
+from .filtering import DYNAMICS, LIMB_ANGLES, skeleton_problem
 from .footing import Footing
 from .weighing import take_evidence
 
 Progress = Callable[[float], None]
 
 _TRIES = 16  # poses whose limbs are tried at a time
-_AGILITY = 2.0  # times the usual acceleration, as no detection pulls a limb that outruns its prediction
 _AUDITION = 24  # frames
 _SURE = 0.65  # the chance that a point which seems to rest on the floor does
 _LOST = 2.0  # times the usual cost of a frame
-LIMB_ANGLES = [*_ARMS, *_LEGS]  # each limb's coordinates in a state
 _SIDEWAYS = ("SpineLean", "SpineTwist", "HeadLean", "HeadTurn")
 _LIMB_ROOTS = [BONE_NAMES.index(name) for name in both_sides("Arm") + both_sides("UpLeg")]
 _LIMB_BALLS = ANCESTRY[BALL_BONES][:, _LIMB_ROOTS]
@@ -138,20 +137,18 @@ class Reseeding:
             yield modes
 
 
-def problem_of(evidence: Sequence[Evidence[Any]], shared: Shared, proposals: Sequence[Floats]) -> Problem:
-    """The skeleton's problem, given the states (N, dof) that each frame proposes."""
-    dynamics = replace(DYNAMICS, acceleration=_AGILITY * DYNAMICS.acceleration)
-    return Problem(
-        shared[BODY],
-        evidence,
-        dynamics,
-        len(proposals),
-        proposals.__getitem__,
-        shared,
-        _with_legs_exchanged,
-        _PARTS,
-        0.7,
-    )
+def problem_of(
+    evidence: Sequence[Evidence[Any]], shared: Shared, proposals: Sequence[Floats], agility: float = 1.0
+) -> Problem:
+    """The skeleton's problem, given the states (N, dof) that each frame proposes. `agility` scales accelerations."""
+    dynamics = replace(DYNAMICS, acceleration=agility * DYNAMICS.acceleration)
+    return replace(skeleton_problem(evidence, shared, proposals), dynamics=dynamics)
+
+
+def by_heading(states: Floats) -> list[Floats]:
+    """States (N, dof) in up to four groups, by the quarter that they face."""
+    quarters = np.rint(np.arctan2(*to_matrix(states[:, ROTATION])[:, :2, 0].T) * 2 / np.pi) % 4
+    return [states[quarters == quarter] for quarter in np.unique(quarters)]
 
 
 def audition(problem: Problem, starts: Floats, poses: Floats, frame: int) -> tuple[int, Floats]:

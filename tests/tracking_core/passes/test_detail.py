@@ -50,7 +50,7 @@ def outlines(stoutness=0.0, spoil=lambda mask: None):
 
 
 def refined(states, seen):
-    return with_detail(solution_at(states), seen, "best", lambda _: None).performance
+    return with_detail(solution_at(states), seen, [], 30, "best", lambda _: None).performance
 
 
 def test_outlines_take_away_a_bias():
@@ -82,4 +82,4 @@ def test_the_edge_of_the_picture_is_no_outline():
 
 def test_with_no_outlines_nothing_changes():
     solution = replace(solution_at(TRUTH), cameras=CAMERAS[:1])
-    assert with_detail(solution, {0: {}}, "balanced", lambda _: None) is solution
+    assert with_detail(solution, {0: {}}, [], 30, "balanced", lambda _: None) is solution
