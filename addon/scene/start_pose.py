@@ -15,6 +15,7 @@ from .retarget.roles import BoneMap
 from .rig import Rig
 from .timeline import Timeline
 
+CAMERA_KEY = "limber_camera"  # on a stand-in: the camera that it is posed through
 _FILLS = 0.7  # of the picture's height, at first
 
 
@@ -31,6 +32,7 @@ def add_stand_in(view: View, seconds: float, skeleton: Skeleton, scene: bpy.type
     look_through(camera, lens.size, timeline, scene)
     show_footage(camera, view, timeline, scene)
     armature = add_armature("Start pose", skeleton, collection)
+    armature[CAMERA_KEY] = camera
     select_only(armature)
     bpy.ops.object.mode_set(mode="POSE")
     return armature

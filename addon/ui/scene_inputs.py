@@ -13,9 +13,9 @@ from ..capture.formats.camera_paths import SUFFIX, write_camera_paths
 from ..capture.job import Job
 from ..scene.cameras import read_camera
 from ..scene.clock import scene_rate, time_at
-from ..scene.start_pose import posed_joints
+from ..scene.start_pose import CAMERA_KEY, posed_joints
 from ..scene.timeline import Timeline
-from .inputs import bone_map_of
+from .inputs import bone_map_of, present
 
 
 def with_scene_cameras(job: Job, scene: bpy.types.Scene, objects: list[bpy.types.Object | None]) -> Job:
@@ -35,7 +35,8 @@ def with_scene_cameras(job: Job, scene: bpy.types.Scene, objects: list[bpy.types
 def with_start_pose(
     job: Job, scene: bpy.types.Scene, armature: bpy.types.Object, viewer: bpy.types.Object | None
 ) -> Job:
-    """The armature's pose on the current frame, as the camera `viewer` sees it."""
+    """The armature's pose on the current frame, as seen by the camera that it came with, or else by `viewer`."""
+    viewer = present(armature.get(CAMERA_KEY)) or viewer
     if viewer is None or not job.videos:
         raise InputError("A start pose needs a video, and a scene camera that shows the armature over it")
     info = probe(job.videos[0], job.fps)

@@ -37,6 +37,7 @@ class Track(InWorker, bpy.types.Operator):
         from .stored_takes import open_take
 
         open_take(self, context.scene, result)
+        context.scene.limber.start_pose = None  # It held for one frame of one video, and would mislead the next run.
 
 
 class Cancel(bpy.types.Operator):

@@ -7,6 +7,7 @@ import av
 import bpy
 import numpy as np
 import pytest
+from bpy_extras.object_utils import world_to_camera_view
 from made_rigs import made_rig, played
 from made_takes import DEMO_CLIP
 
@@ -48,6 +49,22 @@ def test_the_2d_figure_is_tracked_onto_a_flat_armature(scene):
     head, foot = played(bpy.context.object, ["Head", "LeftFoot"], [8])[0, :, :3, 3]
     assert (head[1], foot[1]) == pytest.approx((0, 0), abs=1e-5)
     assert head[2] - foot[2] == pytest.approx(1.3, abs=0.25)
+
+
+def test_the_2d_figure_starts_from_the_users_pose(scene):
+    settings = scene.limber
+    settings.video, settings.figure = str(DEMO_CLIP), "FLAT"
+    settings.use_range, settings.first_frame, settings.last_frame = True, 60, 70
+    bpy.ops.limber.add_start_pose()
+    scene.frame_set(65)
+
+    def elbow(armature):
+        return world_to_camera_view(scene, scene.camera, armature.pose.bones["LeftForeArm"].head)[:2]
+
+    posed = elbow(settings.start_pose)
+    bpy.ops.limber.track()
+    assert (bpy.context.object.name, settings.start_pose) == ("walk", None)
+    assert elbow(bpy.context.object) == pytest.approx(posed, abs=0.01)
 
 
 def write_empty_room(path):
