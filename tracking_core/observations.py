@@ -36,7 +36,7 @@ class Keypoints:
         return np.asarray(self.confidence.any(1))
 
     def at(self, times: Floats) -> "Keypoints":
-        """Interpolated to other times. In gaps the confidence is 0, and the points pass straight to the next reading."""
+        """Interpolated to other times. In gaps the confidence is 0, and points go straight to the next reading."""
         rows = np.flatnonzero(self.found)
         known = self.times[rows]
         place = np.interp(times, known, np.arange(len(rows)))

@@ -41,7 +41,7 @@ def _ancestry() -> Floats:
 
 ANCESTRY = _ancestry()
 _DEPTHS = ANCESTRY.sum(1)
-_GENERATIONS = [np.flatnonzero(_DEPTHS == depth) for depth in np.unique(_DEPTHS)[1:]]
+_GENERATIONS = [np.flatnonzero(depth == _DEPTHS) for depth in np.unique(_DEPTHS)[1:]]
 
 
 def _linkage() -> Linkage:

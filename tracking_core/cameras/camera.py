@@ -15,7 +15,7 @@ TURN, SLIDE, LOG_FOCAL = slice(0, 3), slice(3, 6), 6
 
 @dataclass(frozen=True)
 class Camera:
-    """Pixel centres are at whole numbers, in the upright picture with square pixels. F is 1 or the take's frame count."""
+    """Pixel centres are at whole numbers, in the upright picture with square pixels. F is 1 or the take's length."""
 
     size: tuple[int, int]  # width, height
     focal: Floats  # (2,) pixels

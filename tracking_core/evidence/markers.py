@@ -1,6 +1,7 @@
 """Jacobian plumbing for evidence that reads the body's markers."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def body_residuals(
     rows = [block.reshape(*values.shape, -1) for block in by_frames]
     by_pose = rows[0][..., :dof] if len(rows) == 1 else np.concatenate([block[..., :dof] for block in rows], -1)
     by_shared = {key: block.reshape(*values.shape, -1) for key, block in (others or {}).items()}
-    return Residuals(cost, values, by_pose, {BODY: sum(block[..., dof:] for block in rows), **by_shared})
+    return Residuals(cost, values, by_pose, {BODY: reduce(np.add, (block[..., dof:] for block in rows)), **by_shared})
 
 
 def differences(values: Floats, taps: Sequence[float]) -> Floats:

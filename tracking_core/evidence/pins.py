@@ -12,7 +12,7 @@ from .interface import Derivatives, Residuals, Shared, squared
 
 
 class Pin(NamedTuple):
-    """`direction · point = value` in one frame. The point is a bone's head or, for a turn, `axis` as the bone has it."""
+    """`direction · point = value` in one frame. The point is a bone's head or, for a turn, the bone's `axis`."""
 
     frame: int
     bone: int

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..body.anatomy import BONE_NAMES, both_sides, marker_indices
 from ..body.model import Posed
 from .interface import BODY, Derivatives, Residuals, Shared
@@ -19,7 +19,7 @@ _SOLIDS = {
 _SOLID_BONES = np.array([BONE_NAMES.index(name) for name in _SOLIDS])
 _CENTRES, _RADII = np.array(list(_SOLIDS.values())).swapaxes(0, 1)
 _ENDS = marker_indices(*both_sides("Elbow", "Wrist"))
-_ALONG = np.kron(np.eye(2), [[1, 0], [0.5, 0.5], [0, 1]])  # each forearm's ends and middle
+_ALONG: Floats = np.kron(np.eye(2), np.array([[1, 0], [0.5, 0.5], [0, 1]]))  # each forearm's ends and middle
 
 
 @dataclass(frozen=True)

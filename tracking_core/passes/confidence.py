@@ -10,7 +10,7 @@ from ..body.skeleton import Skeleton
 from ..learned.lifter import Lifted
 from ..take import Hypotheses
 
-_ENDS = {"Trunk": ("Chest", "Head")}
+_ENDS: dict[str, tuple[str, ...]] = {"Trunk": ("Chest", "Head")}
 _ENDS |= {limb: tuple(limb[:-3] + end for end in ("Elbow", "Wrist")) for limb in LIMBS if limb.endswith("Arm")}
 _ENDS |= {limb: tuple(limb[:-3] + end for end in ("Knee", "Ankle")) for limb in LIMBS if limb.endswith("Leg")}
 _MARKERS = np.array([marker_indices(*_ENDS[limb]) for limb in LIMBS])
@@ -20,7 +20,7 @@ _TEMPERATURE = 6.0  # A mode's height overstates its odds, as the evidence's err
 
 def limb_confidence(skeleton: Skeleton, views: Iterable[Lifted], hypotheses: Hypotheses) -> Floats:
     """(T, LIMBS), from 0 to 1: it falls with the lifter's expected error, and with disagreement between the modes."""
-    precision = sum(v.trust[:, None] / (v.point_spreads[:, _MARKERS] ** 2).sum(-1).mean(-1) for v in views)
+    precision = np.sum([v.trust[:, None] / (v.point_spreads[:, _MARKERS] ** 2).sum(-1).mean(-1) for v in views], 0)
     odds = np.exp(hypotheses.log_heights / _TEMPERATURE)
     variance = 1 / (precision + 1e-6)
     for mode in range(1, odds.shape[1]):

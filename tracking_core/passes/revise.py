@@ -23,9 +23,9 @@ from .footing import Footing
 from .refinement import windows
 
 _REACH = 1.5  # seconds on each side of a correction that may change
-_CHANGE_SPREAD = 6.0  # m/s²
+_CHANGE_SPREAD, _CHANGE_SPREAD_ALONE = 6.0, 2.0  # m/s²
 _HOLD = np.repeat([20.0, 6, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
-_HOLD_ALONE = np.repeat([160.0, 50, 6], [3, 3, DOF - 6])  # the same, where there are no keypoints
+_HOLD_ALONE = np.repeat([200.0, 80, 25], [3, 3, DOF - 6])  # the same, where there are no keypoints
 _ITERATIONS = 15
 
 
@@ -90,7 +90,11 @@ def revise(
         pull = Smoother(before.evidence, first=first).linearise(Estimate(old, shared))[1].gradient
         evidence = [*after.evidence, Anchor(first, old, pull, _HOLD if views else _HOLD_ALONE)]
         if any(each.values and first <= each.first < frames.stop for each in changes):
-            evidence.append(SmoothChange(first, skeleton.pose(old).markers, _CHANGE_SPREAD / rate**2))
+            evidence.append(
+                SmoothChange(
+                    first, skeleton.pose(old).markers, (_CHANGE_SPREAD if views else _CHANGE_SPREAD_ALONE) / rate**2
+                )
+            )
         smoother = Smoother(evidence, first=first, held=held)
         states[frames] = smoother.solve(Estimate(states[frames], shared), _ITERATIONS).states
         progress(done / len(parts))

@@ -82,7 +82,7 @@ class Smoother:
             system.add_rows(start, rows)
         for key, error in self._prior_errors(estimate).items():
             root, block = self.priors[key].root, columns[key]
-            cost += 0.5 * error @ error
+            cost += float(0.5 * error @ error)
             system.corner[np.ix_(block, block)] += root.T @ root
             system.shared_gradient[block] += root.T @ error
         system.band[list(self.held), :, 0] += 1e14
