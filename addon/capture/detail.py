@@ -6,7 +6,7 @@ import numpy as np
 
 from ...tracking_core.arrays import Bools, Floats
 from ...tracking_core.evidence.patches import SeenPatches
-from ...tracking_core.passes.detail import RAYS, estimate_of, with_detail
+from ...tracking_core.passes.detail import RAYS, estimate_of, on_frames, with_detail
 from ...tracking_core.passes.registering import CROP_SIDE, Crop, crop_maps, register
 from ...tracking_core.passes.solve import Solution
 from ...tracking_core.sensing.outlines import Outline
@@ -47,7 +47,7 @@ class Detail:
             if person and self._silhouettes and self._mattes:
                 outlines[view] = self._matte_outlines(solution, view, starts[view], times)
             elif person and self._silhouettes and person.masks:
-                outlines[view] = _network_outlines(person.masks, solution.cameras[view].size, times)
+                outlines[view] = _network_outlines(solution, view, person.masks, times)
             if person and self._registration and self._sources[view].footage.info.has_pictures:
                 found = person.keypoints.at(times).found
                 registered += self._register(solution, view, starts[view], times, found, part_of(report, view, steps))
@@ -58,8 +58,10 @@ class Detail:
         self, solution: Solution, view: int, start: float, times: Floats, found: Bools, report: Report
     ) -> list[SeenPatches]:
         footage, stride = self._sources[view].footage, _REGISTER_EVERY[self._job.preset]
-        in_step = _in_step(footage.times + start, times).items()
-        frames = {index: frame for frame, index in in_step if found[frame] and frame % stride == 0}
+        indices, wanted = footage.nearest(times - start), np.arange(len(times))
+        in_step = np.abs(_places(footage.times[indices] + start, times) - wanted) < _IN_STEP
+        wanted = wanted[in_step & found & (wanted % stride == 0)]
+        frames = dict(zip(indices[wanted].tolist(), wanted.tolist(), strict=True))
         if len(frames) < 2:
             return []
         estimate = estimate_of(solution)
@@ -74,28 +76,21 @@ class Detail:
         return register(estimate, solution.performance.confidence.mean(1), view, crops(), stride)
 
     def _matte_outlines(self, solution: Solution, view: int, start: float, times: Floats) -> dict[int, Outline]:
-        performance, camera = solution.performance, solution.cameras[view]
-        frames = {index: frame for frame, index in _in_step(self._sources[view].footage.times + start, times).items()}
-        outlines = {}
-        for index, mask in self._mattes[view].masks(np.array(list(frames), int)):
-            frame = np.array([frames[index]])
+        performance, camera, footage = solution.performance, solution.cameras[view], self._sources[view].footage
+        places, outlines = _places(footage.times + start, times), {}
+        for index, mask in self._mattes[view].masks(np.unique(footage.nearest(times[performance.seen] - start))):
+            frame = np.clip([round(places[index])], 0, len(times) - 1)
             pixels = camera.project(performance.skeleton.pose(performance.states[frame]).markers, frame)[0]
-            if performance.seen[frames[index]] and (outline := outline_about(mask, camera.size, pixels, RAYS)):
-                outlines[frames[index]] = outline
-        return outlines
+            outlines[index] = outline_about(mask, camera.size, pixels, RAYS)
+        return on_frames(estimate_of(solution), view, places[list(outlines)], list(outlines.values()))
 
 
-def _in_step(taken: Floats, times: Floats) -> dict[int, int]:
-    """For each of the take's frames at `times` that has a picture, that picture's place among those `taken`."""
-    places = (taken - times[0]) / (times[1] - times[0])
-    frames = np.rint(places).astype(int)
-    near = (np.abs(places - frames) < _IN_STEP) & (frames >= 0) & (frames < len(times))
-    return dict(zip(frames[near].tolist(), np.flatnonzero(near).tolist(), strict=True))
+def _places(taken: Floats, times: Floats) -> Floats:
+    """When pictures were `taken`, in frames of the take at `times`."""
+    return (taken - times[0]) / (times[1] - times[0])
 
 
-def _network_outlines(masks: Masks, size: tuple[int, int], times: Floats) -> dict[int, Outline]:
-    return {
-        frame: outline
-        for frame, row in _in_step(masks.times, times).items()
-        if (outline := Outline.of(masks.values[row] / np.float32(255), masks.to_picture[row], size, RAYS))
-    }
+def _network_outlines(solution: Solution, view: int, masks: Masks, times: Floats) -> dict[int, Outline]:
+    size, pairs = solution.cameras[view].size, zip(masks.values, masks.to_picture, strict=True)
+    outlines = [Outline.of(values / np.float32(255), to_picture, size, RAYS) for values, to_picture in pairs]
+    return on_frames(estimate_of(solution), view, _places(masks.times, times), outlines)

@@ -15,6 +15,7 @@ class Part(NamedTuple):
 
     axis: int
     length: str | None  # an entry of anatomy.LENGTHS
+    softness: float = 0.0  # 0 to 1: how little its surface says of its bones, for clothes, hair and flesh
 
 
 class Ball(NamedTuple):
@@ -25,16 +26,16 @@ class Ball(NamedTuple):
 
 
 PARTS = {
-    "hips": Part(2, None),
-    "waist": Part(2, "trunk"),
-    "chest": Part(2, "trunk"),
-    "neck": Part(2, "neck"),
-    "head": Part(2, None),
-    "shoulder": Part(0, "shoulders"),
-    "upper_arm": Part(0, "upper_arm"),
+    "hips": Part(2, None, 1.0),
+    "waist": Part(2, "trunk", 1.0),
+    "chest": Part(2, "trunk", 1.0),
+    "neck": Part(2, "neck", 1.0),
+    "head": Part(2, None, 1.0),
+    "shoulder": Part(0, "shoulders", 1.0),
+    "upper_arm": Part(0, "upper_arm", 0.2),
     "forearm": Part(0, "forearm"),
     "hand": Part(0, None),
-    "thigh": Part(2, "thigh"),
+    "thigh": Part(2, "thigh", 0.4),
     "shin": Part(2, "shin"),
     "foot": Part(1, "foot"),
 }

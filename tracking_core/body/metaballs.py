@@ -30,6 +30,7 @@ SIGNS = np.array([(1, 1, 1)] * len(BALLS) + [(-1, 1, 1)] * len(_MIRRORED))
 BALL_BONES = np.array(
     [BONE_NAMES.index(BALLS[row].bone if k < len(BALLS) else other_side(BALLS[row].bone)) for k, row in enumerate(ROWS)]
 )
+SOFTNESS = np.array([PARTS[ball.part].softness for ball in BALLS], np.float32)[ROWS]
 _CENTRES = np.array([ball.centre for ball in BALLS])[ROWS] * SIGNS
 _RADII = np.array([ball.radii for ball in BALLS])[ROWS]
 
@@ -38,7 +39,7 @@ def _scaled_by() -> Floats:
     """(M, 3, LENGTHS + SIZES): 1 where a bone's length or one of a physique's sizes scales a metaball's axis."""
     scaled = np.zeros((len(BALLS), 3, len(LENGTHS) + SIZES), np.float32)
     for row, ball in enumerate(BALLS):
-        axis, length = PARTS[ball.part]
+        axis, length, _ = PARTS[ball.part]
         scaled[row, np.arange(3) != axis, len(LENGTHS) + list(PARTS).index(ball.part)] = 1
         own = len(LENGTHS) + len(PARTS) + ENDS.index(ball.part) if length is None else LENGTHS.index(length)
         scaled[row, axis, own] = 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..body.metaballs import PHYSIQUE, SIZES, Field, SoftBody
+from ..body.metaballs import PHYSIQUE, SIZES, SOFTNESS, Field, SoftBody
 from ..body.model import Posed
 from .interface import BODY, Derivatives, Residuals, Shared
 
@@ -22,6 +22,7 @@ class Tolerance:
     spread: float  # of a reading about the skin
     extent: float  # Errors are shared over this distance, so readings closer together count as one.
     width: float = 1.5  # spreads beyond which the Cauchy loss gives way, to loose clothes, shadows and occluders
+    looseness: float = 1.0  # times the spread, on the softest parts
 
 
 def soft_body(posed: Posed, shared: Shared) -> SoftBody:
@@ -58,10 +59,11 @@ def skin_residuals(
             some, readings = slice(first, first + batch), slice(start, start + slab)
             field = find(body, some, readings)
             astray = np.minimum(np.einsum("nap,nap->np", field.normals, facing[some, :, readings]) + 0.1, 0)
-            ratio = (field.distances**2 + (_WRONG_SIDE * height * astray) ** 2) / (spread * tolerance.width) ** 2
+            spreads = spread * (tolerance.looseness ** SOFTNESS[field.balls] @ field.shares)
+            ratio = (field.distances**2 + (_WRONG_SIDE * height * astray) ** 2) / (spreads * tolerance.width) ** 2
             costs[some] += 0.5 * tolerance.width**2 * np.log1p(ratio).sum(1)
             if derivatives:
-                weights = 1 / (spread * np.sqrt(1 + ratio))
+                weights = 1 / (spreads * np.sqrt(1 + ratio))
                 rows = np.concatenate([field.jacobian(weights, with_shape), (weights * field.distances)[:, None]], 1)
                 grams[some] += rows @ rows.swapaxes(1, 2)
     cost = np.zeros(len(posed.states))

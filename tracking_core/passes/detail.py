@@ -20,7 +20,8 @@ from .solve import Solution
 
 RAYS = 96  # of each outline
 _ITERATIONS = {"fast": 2, "balanced": 2, "best": 6}
-_SPREAD, _EXTENT, _WIDTH = 0.012, 0.014, 2.0  # an outline's `Tolerance`, when every frame has one
+# For outlines on every frame. Several views pin a limb down, so there they are trusted far more than keypoints.
+_ONE_VIEW, _SEVERAL_VIEWS = Tolerance(0.012, 0.014, 2.0), Tolerance(0.004, 0.014, 2.0, looseness=4.5)
 _CHANGE = 1.8  # m/s²: how abruptly the refinement may depart from the rough take
 
 
@@ -35,6 +36,25 @@ def pixel_heights(estimate: Estimate, view: int) -> Floats:
     camera, states = estimate.shared[camera_key(view)], estimate.states
     depths = camera.to_local(states[:, None, :3], np.arange(len(states)))[:, 0, 2]
     return estimate.shared[BODY].height * camera.focal[0] / np.maximum(depths, 0.3)
+
+
+def on_frames(estimate: Estimate, view: int, places: Floats, outlines: Sequence[Outline | None]) -> dict[int, Outline]:
+    """Outlines by frame, from pictures taken at `places` (S,), in frames from the take's first.
+
+    A camera that is out of step sees each limb a little early or late, so every point is moved as its limb moves.
+    """
+    camera, count, found = estimate.shared[camera_key(view)], len(estimate.states), {}
+    for place, outline in zip(places.tolist(), outlines, strict=True):
+        if outline is None or not 0 <= (frame := round(place)) < count:
+            continue
+        frames = np.clip([frame, frame + int(np.sign(place - frame))], 0, count - 1)
+        if abs(place - frame) > 0.05:
+            now, other = camera.project(estimate.shared[BODY].pose(estimate.states[frames]).markers, frames)
+            nearness = 1 / (((outline.pixels[:, None] - now) ** 2).sum(-1) + 1) ** 2
+            moves = nearness @ (other - now) / nearness.sum(1, keepdims=True)
+            outline = replace(outline, pixels=(outline.pixels - abs(place - frame) * moves).astype(np.float32))
+        found[frame] = outline
+    return found
 
 
 def with_detail(
@@ -52,19 +72,22 @@ def with_detail(
         registered: What `registering.register` made of the views' pictures.
     """
     estimate, rough, evidence = estimate_of(solution), solution.refinement, list(registered)
-    priors = {BODY: rough.priors[BODY]}
+    priors, tolerance, iterations = {BODY: rough.priors[BODY]}, _ONE_VIEW, _ITERATIONS[preset]
+    if sum(map(bool, outlines.values())) > 1:
+        # A template's colours were taken under the keypoints' bias, and would hold on to it. Motions have none.
+        evidence, tolerance, iterations = [each for each in evidence if each.span > 1], _SEVERAL_VIEWS, iterations + 2
     for view, by_frame in outlines.items():
         if by_frame:
             # Neighbouring frames' masks err alike, so half as many are worth much more than half.
-            extent = _EXTENT * np.sqrt(len(by_frame) / max(solution.performance.seen.sum(), 1))
+            extent = tolerance.extent * np.sqrt(len(by_frame) / max(solution.performance.seen.sum(), 1))
             silhouettes = Silhouettes.of(by_frame, pixel_heights(estimate, view))
-            evidence.append(TangentRays(view, silhouettes, Tolerance(_SPREAD, extent, _WIDTH)))
+            evidence.append(TangentRays(view, silhouettes, replace(tolerance, extent=extent)))
             priors[PHYSIQUE] = physique_prior(0.08 * np.sqrt(min(len(estimate.states), WINDOW)))
     if not evidence:
         return solution
     # Only some frames have pictures. Without this, each of those would be a small jump.
     evidence.append(SmoothChange(0, estimate.shared[BODY].pose(estimate.states).markers, _CHANGE / rate**2))
-    refinement = replace(rough, evidence=[*rough.evidence, *evidence], priors=priors, iterations=_ITERATIONS[preset])
+    refinement = replace(rough, evidence=[*rough.evidence, *evidence], priors=priors, iterations=iterations)
     estimate = refinement.run(estimate, progress)
     fitted = replace(
         solution.performance, skeleton=estimate.shared[BODY], states=estimate.states, physique=estimate.shared[PHYSIQUE]

@@ -57,7 +57,7 @@ def footing_of(estimate: Estimate, rate: float, has_floor: bool) -> Footing:
     later, earlier = (points[np.clip(np.arange(count) + shift, 0, count - 1)] for shift in (2, -2))
     speeds = np.linalg.norm(later - earlier, axis=-1) * rate / 4
     resting = _SURE * (points[..., 2] - CONTACT_HEIGHTS < 0.035) * (speeds < 0.15) * has_floor
-    return Footing(resting, resting, np.full(count, 1.0 * has_floor), np.zeros(count, bool))
+    return Footing(resting, resting, np.full(count, 1.0 * has_floor), np.zeros(count, bool), solid=has_floor)
 
 
 def take_priors(poses: Floats, footing: Footing, seen: Bools, rate: float, feel: Feel) -> list[Evidence[Any]]:

@@ -7,7 +7,7 @@ from puppet import SKELETON, joint_error, performance, render, small_camera
 from limber.tracking_core.body.flesh import PARTS
 from limber.tracking_core.body.skeleton import DOF
 from limber.tracking_core.evidence.interface import BODY, squared
-from limber.tracking_core.passes.detail import RAYS, with_detail
+from limber.tracking_core.passes.detail import RAYS, estimate_of, on_frames, with_detail
 from limber.tracking_core.passes.refinement import Refinement, shape_prior
 from limber.tracking_core.passes.solve import Solution
 from limber.tracking_core.sensing.outlines import Outline
@@ -78,6 +78,15 @@ def test_the_edge_of_the_picture_is_no_outline():
     assert outline.normals[:, 1].max() < 0.75 and outline.normals[:, 1].min() < -0.99
     assert outline.length == pytest.approx(2 * (24 + 60), rel=0.08)
     assert Outline.of(0 * mask, np.eye(2, 3), (64, 64), 60) is None
+
+
+def test_the_outline_of_a_camera_out_of_step_is_moved_to_the_frame():
+    states = TRUTH[:1] + np.outer(np.arange(3), 0.1 * np.eye(DOF)[0])
+    late = (render(states[1] + 0.04 * np.eye(DOF)[0], CAMERAS[0])[2] > 0).astype(np.float32)
+    outline = Outline.of(late, np.eye(2, 3), CAMERAS[0].size, RAYS)
+    (frame, moved), *others = on_frames(estimate_of(solution_at(states)), 0, np.array([1.4, 7]), [outline] * 2).items()
+    assert frame == 1 and not others
+    np.testing.assert_allclose((outline.pixels - moved.pixels).mean(0), (0.04 * 260 / 3.2, 0), atol=0.4)
 
 
 def test_with_no_outlines_nothing_changes():
