@@ -18,60 +18,53 @@ def recognise_shape(rig: Rig) -> BoneMap:
         return {}
     heads = np.array([rig.head(name) for name in names])
     across = _mirror_axis(heads)
-    offsets = (heads - heads.mean(axis=0)) @ across
-    margin = 0.015 * np.ptp(heads[:, 2])
-    halves = [[name for name, offset in zip(names, offsets, strict=True) if sign * offset > margin] for sign in (1, -1)]
-    if not all(halves):
-        return {}
+    margin = 0.015 * np.ptp(heads[:, 2])  # Bones closer than this are in the same place.
+    sideways = dict(zip(names, (heads - heads.mean(axis=0)) @ across, strict=True))
+    paths = {name: _path_to(rig, name) for name in names}
+    halves = [[path for name, path in paths.items() if sign * sideways[name] > margin] for sign in (1, -1)]
 
-    def path_to(tip: str) -> list[str]:
-        return [name for name in [*reversed(rig.ancestors(tip)), tip] if not is_twist_bone(name)]
-
-    def length(path: list[str]) -> float:
-        return float(_segments(rig, path).sum())
-
-    # The legs are the longest chains that end near the floor, and the arms the longest that leave the trunk elsewhere.
-    low = heads[:, 2].min() + 0.15 * np.ptp(heads[:, 2])
-    feet = [[path_to(name) for name in half if rig.head(name)[2] < low] for half in halves]
-    if not all(feet):
-        return {}
-    to_hips, legs = _fork(*(max(paths, key=length) for paths in feet))
+    # The legs are the longest chains that end near the floor, and the arms the other chains that reach furthest out.
+    low = heads[:, 2].min() + 10 * margin
+    to_feet = [[path for path in half if rig.head(path[-1])[2] < low] for half in halves]
+    to_hips, legs = _fork(*(max(half, key=lambda path: _segments(rig, path).sum(), default=[]) for half in to_feet))
     if not to_hips or min(map(len, legs)) < 3:
         return {}
-    others = [
-        [path_to(name) for name in half if leg[0] not in path_to(name)] for half, leg in zip(halves, legs, strict=True)
-    ]
-    if not all(others):
-        return {}
-    to_chest, arms = _fork(
-        *(max(paths, key=lambda path: abs((rig.head(path[-1]) - rig.head(path[0])) @ across)) for paths in others)
-    )
+    others = [[path for path in half if leg[0] not in path] for half, leg in zip(halves, legs, strict=True)]
+    to_chest, arms = _fork(*(max(half, key=lambda path: abs(sideways.get(path[-1], 0)), default=[]) for half in others))
     if not to_chest or min(map(len, arms)) < 3:
         return {}
 
-    # 3ds Max hangs the legs on the lowest spine bone and the arms on the neck, so go by height too.
-    level = rig.head(legs[0][_limb_start(rig, legs[0])])[2]
-    found = {"Hips": min(reversed(to_hips[-2:]), key=lambda name: abs(rig.head(name)[2] - level) // (3 * margin))}
-    if np.cross(_UP, _forward(rig, legs, across)) @ across * (-1 if rig.is_mirrored else 1) < 0:
-        legs.reverse()
-        arms.reverse()
-    for side, arm, leg in zip(SIDES, arms, legs, strict=True):
-        for path, parts in ((arm, ("Shoulder", *ARM, None)), (leg, (None, *LEG, "ToeBase"))):
-            for index, part in enumerate(parts, _limb_start(rig, path) - 1):
-                if part and 0 <= index < len(path):
-                    found[side + part] = path[index]
-    middle = [name for name, offset in zip(names, offsets, strict=True) if abs(offset) <= margin]
-    above = [path_to(name)[len(to_chest) :] for name in middle if to_chest[-1] in rig.ancestors(name)]
-    neck = max(filter(None, above), key=lambda path: rig.head(path[-1])[2], default=[])
-    if rig.head(to_chest[-1])[2] > rig.head(found["LeftArm"])[2] + margin:
-        neck = [to_chest[-1], *neck]
-    if len(neck) > 1:
-        found["Neck"] = neck.pop(0)
-    # The head carries the face's bones, if there are any.
-    if neck:
-        face = rig.head(next((name for name in neck if len(bones[name].children) > 1), neck[0]))
-        found["Head"] = next(name for name in neck if np.linalg.norm(rig.head(name) - face) < margin)
-    return found
+    first_is_left = (np.cross(_UP, _forward(rig, legs, across)) @ across > 0) != rig.is_mirrored
+    found: BoneMap = {}
+    for side, arm, leg in zip(SIDES if first_is_left else SIDES[::-1], arms, legs, strict=True):
+        found |= _limb(rig, arm, side, ("Shoulder", *ARM, None)) | _limb(rig, leg, side, (None, *LEG, "ToeBase"))
+
+    # 3ds Max hangs the legs on the lowest spine bone and the arms on the neck, so these two go by height as well.
+    level = rig.head(found["LeftUpLeg"])[2]
+    found["Hips"] = min(reversed(to_hips[-2:]), key=lambda name: abs(rig.head(name)[2] - level) // (3 * margin))
+    middle = [path for name, path in paths.items() if abs(sideways[name]) <= margin and to_chest[-1] in path]
+    to_top = max(middle, key=lambda path: rig.head(path[-1])[2], default=[])
+    arms_on_neck = rig.head(to_chest[-1])[2] > rig.head(found["LeftArm"])[2] + margin
+    return found | _neck_and_head(rig, to_top[len(to_chest) - int(arms_on_neck) :], margin)
+
+
+def _path_to(rig: Rig, tip: str) -> list[str]:
+    return [name for name in [*reversed(rig.ancestors(tip)), tip] if not is_twist_bone(name)]
+
+
+def _limb(rig: Rig, path: list[str], side: str, parts: tuple[str | None, ...]) -> BoneMap:
+    """Bones along `path` for `parts`, of which the second is the upper arm or thigh."""
+    numbered = enumerate(parts, _limb_start(rig, path) - 1)
+    return {side + part: path[index] for index, part in numbered if part and 0 <= index < len(path)}
+
+
+def _neck_and_head(rig: Rig, path: list[str], margin: float) -> BoneMap:
+    """From the bones above the chest. The head is where the face's bones branch off, or else the second."""
+    if len(path) < 2:
+        return {"Head": path[0]} if path else {}
+    bones = rig.object.data.bones
+    face = rig.head(next((name for name in path[1:] if len(bones[name].children) > 1), path[1]))
+    return {"Neck": path[0], "Head": next(name for name in path[1:] if np.linalg.norm(rig.head(name) - face) < margin)}
 
 
 def _mirror_axis(heads: np.ndarray) -> np.ndarray:
@@ -96,7 +89,7 @@ def _fork(first: list[str], second: list[str]) -> tuple[list[str], list[list[str
 
 
 def _segments(rig: Rig, path: list[str]) -> np.ndarray:
-    return np.linalg.norm(np.diff([rig.head(name) for name in path], axis=0), axis=1)
+    return np.linalg.norm(np.diff(np.reshape([rig.head(name) for name in path], (-1, 3)), axis=0), axis=1)
 
 
 def _limb_start(rig: Rig, path: list[str]) -> int:

@@ -48,43 +48,48 @@ def copy_character(rig: Rig, humanoid: Humanoid) -> Character:
         raise InputError(f"{rig.object.name!r} deforms no visible mesh")
     parts = _parts_of_bones(rig, humanoid)
     to_rest = rig.bind_to_rest(humanoid.bones["Hips"])
-    paints: list[Paint] = []
-    pieces, count = [], 0
     position, rig.object.data.pose_position = rig.object.data.pose_position, "REST"
     try:
         graph = bpy.context.evaluated_depsgraph_get()
-        for item in (mesh.evaluated_get(graph) for mesh in meshes):
-            mesh, placement = item.data, to_rest @ np.array(item.matrix_world)
-            own = [paint_of(slot.material and slot.material.original) for slot in item.material_slots] or [
-                paint_of(None)
-            ]
-            corners = _read(mesh.loop_triangles, "loops", 3, "i4")
-            painted_with = np.minimum(_read(mesh.loop_triangles, "material_index", 1, "i4")[:, 0], len(own) - 1)
-            corner_vertices = _read(mesh.loops, "vertex_index", 1, "i4")[corners, 0]
-            uvs = next(
-                (_read(layer.uv, "vector", 2)[corners] for layer in mesh.uv_layers if layer.active_render),
-                np.zeros((*corners.shape, 2)),
-            )
-            tints = np.ones((*corners.shape, 3))
-            for index, paint in enumerate(own):
-                colours = mesh.color_attributes
-                if paint.attribute is not None and (
-                    layer := colours.get(paint.attribute or colours.default_color_name)
-                ):
-                    rows = corners if layer.domain == "CORNER" else corner_vertices
-                    tints[painted_with == index] = _read(layer.data, "color_srgb", 4)[rows[painted_with == index], :3]
-            vertices = _read(mesh.vertices, "co", 3) @ placement[:3, :3].T + placement[:3, 3]
-            pieces.append(
-                (vertices, _weights(item, parts), corner_vertices + count, uvs, tints, painted_with + len(paints))
-            )
-            paints += own
-            count += len(vertices)
+        return _joined([_copy_mesh(mesh.evaluated_get(graph), to_rest, parts) for mesh in meshes])
     finally:
         rig.object.data.pose_position = position
         bpy.context.view_layer.update()
-    vertices, weights, triangles, uvs, tints, painted_with = map(np.concatenate, zip(*pieces, strict=True))
-    coloured = not all(BODY_KEY in mesh.data for mesh in meshes)
-    return Character(vertices, weights, triangles, uvs, tints, painted_with, paints, coloured)
+
+
+def _copy_mesh(item: bpy.types.Object, to_rest: np.ndarray, parts: dict[str, int]) -> Character:
+    mesh, placement = item.data, to_rest @ np.array(item.matrix_world)
+    vertices = _read(mesh.vertices, "co", 3) @ placement[:3, :3].T + placement[:3, 3]
+    corners = _read(mesh.loop_triangles, "loops", 3, "i4")
+    triangles = _read(mesh.loops, "vertex_index", 1, "i4")[corners, 0]
+    uv_layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
+    uvs = _read(uv_layer.uv, "vector", 2)[corners] if uv_layer else np.zeros((*corners.shape, 2))
+
+    materials = [slot.material and slot.material.original for slot in item.material_slots]
+    paints = [paint_of(material) for material in materials or [None]]
+    painted_with = np.minimum(_read(mesh.loop_triangles, "material_index", 1, "i4")[:, 0], len(paints) - 1)
+    tints, layers = np.ones((*corners.shape, 3)), mesh.color_attributes
+    for index, paint in enumerate(paints):
+        if paint.attribute is not None and (layer := layers.get(paint.attribute or layers.default_color_name)):
+            rows = (corners if layer.domain == "CORNER" else triangles)[painted_with == index]
+            tints[painted_with == index] = _read(layer.data, "color_srgb", 4)[rows, :3]
+    coloured = BODY_KEY not in item.original.data
+    return Character(vertices, _weights(item, parts), triangles, uvs, tints, painted_with, paints, coloured)
+
+
+def _joined(pieces: list[Character]) -> Character:
+    first_vertices = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
+    first_paints = np.cumsum([0, *(len(piece.paints) for piece in pieces)])
+    return Character(
+        vertices=np.concatenate([piece.vertices for piece in pieces]),
+        weights=np.concatenate([piece.weights for piece in pieces]),
+        triangles=np.concatenate([piece.triangles + first_vertices[k] for k, piece in enumerate(pieces)]),
+        uvs=np.concatenate([piece.uvs for piece in pieces]),
+        tints=np.concatenate([piece.tints for piece in pieces]),
+        painted_with=np.concatenate([piece.painted_with + first_paints[k] for k, piece in enumerate(pieces)]),
+        paints=[paint for piece in pieces for paint in piece.paints],
+        coloured=any(piece.coloured for piece in pieces),
+    )
 
 
 def _read(items: bpy.types.bpy_prop_collection, name: str, width: int, dtype: str = "f4") -> np.ndarray:

@@ -4,7 +4,7 @@ import pytest
 from made_rigs import NAMES, degrees_between, made_rig, played, rigify_human
 from made_takes import made_take, walk
 
-from limber.addon.scene.armature import add_armature, key_states
+from limber.addon.scene.armature import add_armature, editing_bones, key_states, new_armature
 from limber.addon.scene.keying import curves_of
 from limber.addon.scene.retarget.recognise import recognise
 from limber.addon.scene.retarget.roles import LIMBS, ROLES
@@ -191,6 +191,22 @@ def test_rigify_follows_in_both_ik_and_fk(source):
     facing = carried_direction(source, "Head", [0, -1, 0]), carried_direction(target, deforming["Head"], [0, -1, 0])
     assert degrees_between(*facing).max() < 0.1
     assert not any(prefix in curve.data_path for curve in curves_of(target) for prefix in ("ORG-", "MCH-", "DEF-"))
+
+
+def test_random_armatures_are_retargeted_or_refused_by_name(source):
+    random = np.random.default_rng(0)
+    for count in random.integers(13, 60, 40):
+        target = new_armature("tangle", bpy.context.scene.collection)
+        with editing_bones(target) as bones:
+            for number in range(count):
+                bone = bones.new(str(number))
+                bone.head, bone.tail = random.normal(size=(2, 3))
+                bone.parent = bones[int(random.integers(max(0, number - 4), number))] if number % 30 else None
+        try:
+            retarget(source, target)
+        except RuntimeError as error:
+            assert str(error).count("\n") == 1
+            assert target.name in str(error)
 
 
 def test_a_rig_that_is_no_humanoid_is_refused_untouched(source):
