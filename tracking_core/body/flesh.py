@@ -37,6 +37,7 @@ PARTS = {
     "hand": Part(0, None),
     "thigh": Part(2, "thigh", 0.4),
     "shin": Part(2, "shin"),
+    "ankle": Part(2, "shin"),
     "foot": Part(1, "foot"),
 }
 
@@ -59,7 +60,7 @@ BALLS = (
     Ball("LeftUpLeg", "thigh", (0.005, 0.001, -0.163), (0.070, 0.089, 0.075)),
     Ball("LeftUpLeg", "thigh", (0.002, 0.007, -0.244), (0.061, 0.068, 0.055)),
     Ball("LeftLeg", "shin", (0.004, 0.012, -0.081), (0.062, 0.071, 0.059)),
-    Ball("LeftLeg", "shin", (0.007, 0.008, -0.167), (0.067, 0.080, 0.076)),
+    Ball("LeftLeg", "ankle", (0.007, 0.008, -0.167), (0.067, 0.080, 0.076)),
     Ball("LeftFoot", "foot", (0.003, -0.003, -0.027), (0.055, 0.075, 0.055)),
     Ball("LeftToeBase", "foot", (0.002, -0.009, -0.005), (0.049, 0.049, 0.033)),
 )

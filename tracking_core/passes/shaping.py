@@ -12,16 +12,15 @@ from ..body.skeleton import Skeleton
 from ..evidence.interface import BODY, Evidence
 from ..solvers.smoother import BlockPrior, Estimate, Smoother
 
-_BONY = ("head", "hand", "foot")
+# How much each width varies: with stoutness, with trousers and boots against bare legs, and by itself.
+_VARIATION = {"head": (0.02, 0, 0.04), "hand": (0.02, 0, 0.04), "foot": (0.02, 0.08, 0.06)}
+_VARIATION |= {"thigh": (0.12, 0.04, 0.05), "shin": (0.1, 0.1, 0.05), "ankle": (0.05, 0.25, 0.12)}
 
 
 def physique_prior(insistence: float) -> BlockPrior:
-    """Usual widths. A stout person is stout all over, but hardly so in the head, hands and feet."""
-    together = np.array([0.02 if part in _BONY else 0.12 for part in PARTS] + [0] * len(ENDS))
-    covariance = (
-        np.outer(together, together)
-        + np.diag([0.04 if part in _BONY else 0.05 for part in PARTS] + [0.03] * len(ENDS)) ** 2
-    )
+    """Usual widths and lengths. Clothes mislead alike in every frame, so a longer take needs more `insistence`."""
+    spreads = np.array([_VARIATION.get(part, (0.12, 0, 0.05)) for part in PARTS] + [(0, 0, 0.03)] * len(ENDS))
+    covariance = spreads[:, :2] @ spreads[:, :2].T + np.diag(spreads[:, 2] ** 2)
     return BlockPrior(Physique(), insistence * np.linalg.inv(np.linalg.cholesky(covariance)))
 
 

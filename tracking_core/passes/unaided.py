@@ -16,7 +16,7 @@ from ..evidence.habit import Habit
 from ..evidence.interface import BODY, Evidence, Shared, camera_key
 from ..evidence.posture import Posture
 from ..evidence.skin import soft_body
-from ..evidence.smoothness import Stillness
+from ..evidence.smoothness import Smoothness, Stillness
 from ..evidence.solid_trunk import SolidTrunk
 from ..filters.mht import MultipleHypotheses
 from ..filters.problem import Modes, Problem, Tracker, best_path
@@ -29,6 +29,7 @@ from .weighing import take_evidence
 Progress = Callable[[float], None]
 
 _TRIES = 16  # poses whose limbs are tried at a time
+_ACCELERATION = 4.5  # m/s²: usual for a limb
 _AUDITION = 24  # frames
 _SURE = 0.65  # the chance that a point which seems to rest on the floor does
 _LOST = 2.0  # times the usual cost of a frame
@@ -62,7 +63,10 @@ def footing_of(estimate: Estimate, rate: float, has_floor: bool) -> Footing:
 
 def take_priors(poses: Floats, footing: Footing, seen: Bools, rate: float, feel: Feel) -> list[Evidence[Any]]:
     """What the smoother weighs beside the footage, given the frames (T,) that show anyone."""
-    return [*take_evidence({}, footing, rate, feel), Habit.of(poses, 0.6), Stillness(20.0 * ~seen, 30.0 * ~seen)]
+    # With keypoints the lifter does most of the smoothing, so the usual evidence is too lax by itself.
+    smoothness = Smoothness(_ACCELERATION / rate**2 / (feel.smoothness + 1e-6))
+    usual = [each for each in take_evidence({}, footing, rate, feel) if not isinstance(each, Smoothness)]
+    return [*usual, smoothness, Habit.of(poses, 0.6), Stillness(20.0 * ~seen, 30.0 * ~seen)]
 
 
 def limbs_in_view(estimate: Estimate, seen: Bools) -> Floats:
