@@ -22,6 +22,7 @@ RAYS = 96  # of each outline
 _ITERATIONS = {"fast": 2, "balanced": 2, "best": 6}
 # For outlines on every frame. Several views pin a limb down, so there they are trusted far more than keypoints.
 _ONE_VIEW, _SEVERAL_VIEWS = Tolerance(0.012, 0.014, 2.0), Tolerance(0.004, 0.014, 2.0, looseness=4.5)
+_USUAL_WIDTHS = {_ONE_VIEW: 0.2, _SEVERAL_VIEWS: 1.0}  # how hard each frame insists on them
 _CHANGE = 1.8  # m/s²: how abruptly the refinement may depart from the rough take
 
 
@@ -82,7 +83,7 @@ def with_detail(
             extent = tolerance.extent * np.sqrt(len(by_frame) / max(solution.performance.seen.sum(), 1))
             silhouettes = Silhouettes.of(by_frame, pixel_heights(estimate, view))
             evidence.append(TangentRays(view, silhouettes, replace(tolerance, extent=extent)))
-            priors[PHYSIQUE] = physique_prior(0.08 * np.sqrt(min(len(estimate.states), WINDOW)))
+            priors[PHYSIQUE] = physique_prior(_USUAL_WIDTHS[tolerance] * np.sqrt(min(len(estimate.states), WINDOW)))
     if not evidence:
         return solution
     # Only some frames have pictures. Without this, each of those would be a small jump.

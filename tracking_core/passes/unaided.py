@@ -32,7 +32,7 @@ _TRIES = 16  # poses whose limbs are tried at a time
 _ACCELERATION = 4.5  # m/s²: usual for a limb
 _AUDITION = 24  # frames
 _SURE = 0.65  # the chance that a point which seems to rest on the floor does
-_LOST = 2.0  # times the usual cost of a frame
+_LOST, _BETTER = 2.0, 0.6  # times the usual cost of a frame; and times the cost of the track that seems lost
 _SIDEWAYS = ("SpineLean", "SpineTwist", "HeadLean", "HeadTurn")
 _LIMB_ROOTS = [BONE_NAMES.index(name) for name in both_sides("Arm") + both_sides("UpLeg")]
 _LIMB_BALLS = ANCESTRY[BALL_BONES][:, _LIMB_ROOTS]
@@ -133,7 +133,10 @@ class Reseeding:
             costs.append(float(problem.cost(recent[-1], step - 1)[0]))
             if self.restart and costs[-1] > _LOST * np.median(costs[-300:]):
                 fresh = self.restart(step if problem.order is None else int(problem.order[step]))
-                seeds.append(settle(problem, step, fresh, self.poses[:0], 2) if len(fresh) else fresh)
+                if len(fresh):
+                    # Front and back look much alike, so a new start must be plainly better than what it replaces.
+                    fresh = settle(problem, step, fresh, self.poses[:0], 2)
+                    seeds.append(fresh[problem.cost(fresh, step) < _BETTER * costs[-1]])
             return np.concatenate(seeds)
 
         for modes in self.tracker.track(replace(problem, propose=propose)):
