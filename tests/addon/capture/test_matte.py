@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
-from clips import write_video
+from clips import demo_pictures, write_video
 from PIL import Image
+from puppet import SKELETON, render
 
 from limber.addon.capture.footage import open_footage
+from limber.addon.capture.job import Job
 from limber.addon.capture.matte import Matte, outline_about
+from limber.addon.capture.pipeline import run
+from limber.tracking_core.body.flesh import PARTS
 from limber.tracking_core.errors import InputError
 
 ROWS, COLUMNS = np.mgrid[:96, :128]
@@ -64,3 +70,15 @@ def test_every_kind_of_matte_gives_the_outline(kind, footage, tmp_path):
 def test_what_is_no_matte_of_the_footage_is_refused(pictures, cause, footage, tmp_path):
     with pytest.raises(InputError, match=cause):
         Matte(str(write_video(tmp_path / "other.mp4", pictures)), footage)
+
+
+def test_a_matte_takes_the_place_of_the_networks_masks(tmp_path):
+    job = Job((str(write_video(tmp_path / "walk.mp4", demo_pictures(8))),), (SKELETON.height,), preset="fast")
+    take = run(job).take
+    camera = take.views[0].camera
+    small = replace(camera, size=(320, 180), focal=camera.focal / 4, centre=(camera.centre + 0.5) / 4 - 0.5)
+    for frame, state in enumerate(take.performances[0].states):
+        Image.fromarray(render(state, small, stoutness=0.25)[2] > 0).save(tmp_path / f"{frame}.png")
+    fitted = run(replace(job, mattes=(str(tmp_path),))).take.performances[0]
+    assert not take.performances[0].physique.widths.any()
+    assert fitted.physique.widths[list(PARTS).index("waist")] > 0.15
