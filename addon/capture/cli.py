@@ -79,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--flat", action="store_true", help="track a 2D figure in the picture, for cut-out animation")
     add("--silhouettes", action=argparse.BooleanOptionalAction, help="fit the body to its outline")
     add("--registration", action=argparse.BooleanOptionalAction, help="register the body's templates with the pictures")
+    add("--no-stereo", dest="stereo", action="store_false", help="take no depth from cameras that stand close together")
     add("--no-detector", dest="detector", action="store_false", help="track with templates alone")
     add("--bank", metavar="FILE", help="templates rendered in Blender, in place of the default body's")
     add("--start-pose", metavar="FILE", help="a pose set on one frame, to start from")

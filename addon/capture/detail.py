@@ -16,6 +16,7 @@ from .job import Job
 from .matte import Matte, outline_about
 from .progress import Report, part_of
 from .sources import Source
+from .stereo import refine_by_stereo
 
 Refine = Callable[[Solution, Performer, Report], Solution]
 
@@ -32,6 +33,7 @@ class Detail:
         usual = job.preset != "fast" or bool(job.mattes)
         self._silhouettes = (usual if job.silhouettes is None else job.silhouettes) and not job.flat
         self._registration = job.preset != "fast" if job.registration is None else job.registration
+        self._stereo = job.stereo and len(job.videos) > 1 and bool(job.calibration)
 
     @property
     def mask_every(self) -> int:
@@ -42,6 +44,8 @@ class Detail:
         self, starts: Sequence[float], times: Floats, solution: Solution, performer: Performer, report: Report
     ) -> Solution:
         """The solution improved by the pictures. `starts` are the views' first frames on the clock of `times` (T,)."""
+        if self._stereo and all(performer.views):
+            solution = refine_by_stereo(self._sources, starts, times, solution, self._job.preset, part_of(report, 0, 2))
         outlines, registered, steps = {}, [], len(performer.views) + 1
         for view, person in enumerate(performer.views):
             if person and self._silhouettes and self._mattes:

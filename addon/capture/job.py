@@ -31,6 +31,7 @@ class Job:
         intrinsics: The lens as fx, fy, cx and cy in pixels, where there is no calibration.
         mattes: For each video, the user's own masks of the performer.
         silhouettes, registration: Whether to fit the outline, and the body's templates; None leaves it to the preset.
+        stereo: Whether calibrated cameras that stand close together also measure depth on the body.
         detector: False to track with templates alone.
         flat: Track the 2D figure in the picture, in place of the 3D skeleton.
         smoothness, foot_lock: Multiples of the usual strength; 0 turns each off.
@@ -62,6 +63,7 @@ class Job:
     mattes: tuple[str, ...] = ()
     silhouettes: bool | None = None
     registration: bool | None = None
+    stereo: bool = True
     detector: bool = True
     flat: bool = False
     smoothness: float = 1.0
