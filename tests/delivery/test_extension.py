@@ -19,6 +19,7 @@ INSTALL_AND_TRACK = """
 import importlib.util, os, sys, bpy
 assert not any(importlib.util.find_spec(name) for name in ("scipy", "av", "ai_edge_litert", "PIL", "limber"))
 bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
+bpy.context.scene.render.fps = 30
 bpy.context.scene.limber.use_range, bpy.context.scene.limber.last_frame = True, 30
 assert bpy.ops.limber.track(filepath=sys.argv[2], height=1.6) == {"FINISHED"}
 assert bpy.context.object.type == "ARMATURE"
