@@ -140,8 +140,9 @@ def _posed_as(joints: Floats, shared: Shared, poses: Floats, own_lengths: bool) 
 
 
 def _best_match(view: Footprint, character: Character, problem: unaided.Problem, poses: Floats) -> tuple[int, Estimate]:
-    """The frame that is most like some render, and its state (1, dof)."""
-    frames = np.array(list(view.glances))[:: max(1, len(view.glances) // 40)]
+    """The frame that shows the figure whole, large and most like some render, and its state (1, dof)."""
+    whole = [frame for frame, glance in view.glances.items() if glance.is_whole] or list(view.glances)
+    frames = np.array(whole[:: max(1, len(whole) // 40)])
     shapes = np.array([each.shape for each in character.glances])
     misfits = np.array([((shapes - view.glances[frame].shape) ** 2).sum((1, 2)).min() for frame in frames])
     sizes = np.array([view.glances[frame].size for frame in frames])

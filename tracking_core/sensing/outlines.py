@@ -79,7 +79,10 @@ class Outline:
         chosen = order[spread_evenly(len(order), rays)]
         to_map, gaps = invert_affine(to_picture), np.zeros((0, 0))
         if with_gaps:
-            to_map, gaps = _gaps(chances > 0.5 if unseen is None else (chances > 0.5) | unseen, to_map)
+            allowed = chances > 0.5
+            if unseen is not None:  # A limb can only be behind something that the mask reaches.
+                allowed = ndimage.binary_propagation(allowed, mask=allowed | unseen)
+            to_map, gaps = _gaps(allowed, to_map)
         pixels, turned = apply_affine(to_picture, places[chosen]), normals[chosen] @ to_picture[:, :2].T / scale
         return cls(pixels.astype(np.float32), turned.astype(np.float32), length, to_map, (scale * gaps).astype("f2"))
 

@@ -31,11 +31,12 @@ _HIPS = [BONE_NAMES.index(name) for name in both_sides("UpLeg")]
 
 @dataclass(frozen=True)
 class Glance:
-    """A mask with its place and size taken out, to compare with others. Stacked, each field gains a leading axis."""
+    """A mask with its place and size taken out, to compare with others."""
 
     middle: Floats  # (2,) pixels
     size: Floats  # (): the root of its area, in pixels
     shape: Floats  # (24, 24), blurred
+    is_whole: bool  # false where the picture's edge cuts it
 
     @classmethod
     def of(cls, mask: Bools, zoom: float = 1.0) -> "Glance":
@@ -43,7 +44,8 @@ class Glance:
         rows, columns = np.nonzero(mask)
         middle, size = np.array([columns.mean(), rows.mean()]), np.sqrt(len(rows))
         shape = ndimage.map_coordinates(mask.view(np.uint8), (middle + size * _GRID).T[::-1], np.float32, order=0)
-        return cls((middle + 0.5) * zoom - 0.5, size * zoom, ndimage.gaussian_filter(shape, 0.8))
+        is_whole = not (mask[[0, -1]].any() or mask[:, [0, -1]].any())
+        return cls((middle + 0.5) * zoom - 0.5, size * zoom, ndimage.gaussian_filter(shape, 0.8), is_whole)
 
 
 def height_of(joints: Floats) -> float:
