@@ -50,6 +50,11 @@ def align_views(
         starts.append(pairing.offset)
         found = {row: _delayed(detections[view].people[own], pairing.offset) for row, own in pairing.partners.items()}
         columns.append([found.get(row) for row in range(len(columns[0]))])
+    for source, seen in zip(sources, detections, strict=True):
+        if seen.camera_moves and len(sources) > 1 and job.moving_camera is None:
+            source.footage.warnings.append(
+                f"{source.footage.info.path}: its camera moves; several must all stand still"
+            )
     return starts, [Performer(views) for views in zip(*columns, strict=True)]
 
 

@@ -3,13 +3,13 @@
 import dataclasses
 import json
 import os
-import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...tracking_core.errors import InputError
+from .files import partial_path
 from .progress import Status
 from .threads import limit_maths_threads
 
@@ -18,17 +18,20 @@ if TYPE_CHECKING:
 
 
 def main(status_path: str, take_path: str) -> None:
-    limit_maths_threads()
-    from .files import partial_path
-    from .take_file import write_take_file
+    # On Windows, a library that is loading looks at the standard input, and would wait for ever behind our read of it.
+    parent = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    kind, fields = json.loads(parent.readline())
 
     def exit_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(parent.fileno(), 1)
         partial_path(Path(take_path), os.getpid()).unlink(missing_ok=True)
         os._exit(1)
 
-    kind, fields = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    limit_maths_threads()
+    from .take_file import write_take_file
+
     latest = Status()
     with Path(status_path).open("a", encoding="utf-8") as statuses:
 

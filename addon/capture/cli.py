@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,8 @@ DEMO_CLIP, DEMO_HEIGHT = ASSETS / "demo" / "walk.mp4", 1.63
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 0 on success, 2 for input that cannot be used, and 130 when interrupted."""
     limit_maths_threads()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log on Windows cannot hold every file's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _parser().parse_args(arguments)
         options.run(options)

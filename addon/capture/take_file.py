@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
+import numpy as np
+
 from ...tracking_core.body.prismatic import FigurePerformance
+from ...tracking_core.errors import InputError
 from ...tracking_core.take import Take
 from .footage_info import FootageInfo
 from .job import Job
@@ -23,6 +26,13 @@ class TakeFile:
     footage: tuple[FootageInfo, ...]  # for each of the take's views
     job: Job
     figures: tuple[FigurePerformance, ...] = ()  # of a flat job, whose take has no performances
+
+    def __post_init__(self) -> None:
+        """Every key and export comes from a take file, so this is where a NaN is stopped."""
+        arrays = [each.states for each in self.take.performances] + [each.states for each in self.figures]
+        arrays += [array for view in self.take.views for array in (view.camera.rotations, view.camera.positions)]
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise InputError(f"{self.footage[0].path}: no usable motion could be solved from it")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..observations import Keypoints
 from ..rotations import best_rotation, swing, unit
-from .camera import LOG_FOCAL, Camera
+from .bundle import Bundle
+from .camera import Camera
 from .epipolar import JOINT_NAMES, JOINTS, USUAL_ERROR, Matches, Rays
 from .triangulation import triangulate
 
@@ -29,8 +30,6 @@ _SHOULDERS, _HIPS, _ANKLES = (
     [JOINT_NAMES.index(side + name) for side in ("Left", "Right")] for name in ("Shoulder", "Hip", "Ankle")
 )
 _ANKLE_HEIGHT = 0.08  # metres
-_STRETCH = 0.04  # how much a link's length seems to change between frames, as a share
-_LENS_DOUBT = 0.04  # of the log focal length. Small, as a detector's errors repeat and would outvote a fair prior.
 _LEAST_BASELINE = 0.08  # against the distance to the performer
 _SAMPLES = 120
 
@@ -145,58 +144,11 @@ def _rotation_from_first(sample: Sample, views: Sequence[Keypoints], index: int)
 
 
 def _adjusted(cameras: list[Camera], sample: Sample) -> list[Camera]:
-    """Bundle adjustment of cameras and joints, in which links that keep their lengths pin the lenses down.
-
-    Each frame's joints are eliminated by the Schur complement, which leaves the cameras and the links' lengths.
-    """
     pixels = np.array([camera.to_pixels(local) for camera, local in zip(cameras, sample.directions, strict=True)])
-    sureness = np.sqrt(sample.weights) / (USUAL_ERROR * sample.spreads * [c.focal[0] for c in cameras])[:, None, None]
+    spreads = USUAL_ERROR * sample.spreads * [camera.focal[0] for camera in cameras]
     joints = sample.joints(cameras)
-    solid = np.isfinite(joints[:, _ENDS].sum((2, 3))) / (_STRETCH * _LENGTHS * measured_height(joints))
-    lengths, points = _LENGTHS * measured_height(joints), np.where(np.isnan(joints), np.nanmean(joints, (0, 1)), joints)
-    (count, size, _), guesses, frames = points.shape, list(cameras), np.zeros(len(points), int)
-    shared = 7 * len(cameras) + len(lengths)
-    lenses = 7 * np.arange(len(cameras)) + LOG_FOCAL
-    for iteration in range(25):
-        width = max(1.5, 20 * 0.7**iteration)  # of the robust loss: wide at first, while everything is wrong
-        by_point, by_shared = (
-            np.zeros((count, len(cameras), size, 2, size, 3)),
-            np.zeros((count, len(cameras), size, 2, shared)),
-        )
-        errors = np.zeros((count, len(cameras), size, 2))
-        for view, camera in enumerate(cameras):
-            seen, jacobian = camera.project_with_jacobian(points, frames)
-            error = (seen - pixels[view]) * sureness[view, ..., None]
-            weight = (sureness[view] / np.sqrt(1 + (error**2).sum(-1) / width**2))[..., None]
-            errors[:, view] = (seen - pixels[view]) * weight
-            by_point[:, view] = np.einsum("njac,jk->njakc", jacobian * weight[..., None], np.eye(size))
-            by_shared[:, view, ..., 7 * view : 7 * view + 7] = (
-                camera.block_jacobian(points, seen, jacobian) * weight[..., None]
-            )
-        links = points[:, _ENDS[:, 0]] - points[:, _ENDS[:, 1]]
-        stretches = np.linalg.norm(links, axis=-1) - lengths
-        weight = solid / np.sqrt(1 + (stretches * solid / width) ** 2)
-        link_by_point = np.einsum(
-            "nlc,lj->nljc", unit(links) * weight[..., None], np.eye(size)[_ENDS[:, 0]] - np.eye(size)[_ENDS[:, 1]]
-        )
-        link_by_shared = -weight[..., None] * np.eye(shared)[-len(lengths) :]
-        own = np.concatenate([by_point.reshape(count, -1, 3 * size), link_by_point.reshape(count, -1, 3 * size)], 1)
-        rest = np.concatenate([by_shared.reshape(count, -1, shared), link_by_shared], 1)
-        rest = np.concatenate([rest, np.concatenate([errors.reshape(count, -1), stretches * weight], 1)[..., None]], 2)
-        coupling = own.swapaxes(1, 2) @ rest
-        eliminated = np.linalg.solve(own.swapaxes(1, 2) @ own + 1e-2 * np.eye(3 * size), coupling)
-        reduced = (rest.swapaxes(1, 2) @ rest - coupling.swapaxes(1, 2) @ eliminated).sum(0)
-        normal, gradient = reduced[:-1, :-1] + np.eye(shared), reduced[:-1, -1]
-        # The first camera's pose and the links' total length fix the frame and the scale.
-        normal[:6, :6] += 1e9 * np.eye(6)
-        normal[-len(lengths) :, -len(lengths) :] += 1e9
-        normal[lenses, lenses] += _LENS_DOUBT**-2
-        gradient[lenses] += (
-            np.log([c.focal[0] / g.focal[0] for c, g in zip(cameras, guesses, strict=True)]) / _LENS_DOUBT**2
-        )
-        step = -np.linalg.solve(normal, gradient)
-        step *= min(1, 0.5 / np.abs(step).max())
-        cameras = [camera.stepped(step[7 * view : 7 * view + 7]) for view, camera in enumerate(cameras)]
-        points = points - (eliminated @ np.append(step, 1)).reshape(points.shape)
-        lengths = lengths + step[-len(lengths) :]
-    return cameras
+    solid, lengths = np.isfinite(joints[:, _ENDS].sum((2, 3))).astype(float), _LENGTHS * measured_height(joints)
+    joints = np.where(np.isnan(joints), np.nanmean(joints, (0, 1)), joints)
+    return Bundle(
+        cameras, joints, lengths, _ENDS, solid, pixels, np.sqrt(sample.weights) / spreads[:, None, None]
+    ).adjusted()

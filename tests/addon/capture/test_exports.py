@@ -137,6 +137,13 @@ def test_damaged_take_files_are_refused_or_unharmed(tmp_path):
     assert refused > 50
 
 
+def test_a_take_with_a_nan_cannot_be_made():
+    sound = take_file()
+    sound.take.performances[0].states[3, 7] = np.nan
+    with pytest.raises(InputError, match=r"clip.mp4: no usable motion"):
+        replace(sound)
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     (tmp_path / "a.bvh").write_text("old")
     with pytest.raises(InputError, match=r"a.bvh: .*No space"), replacing(tmp_path / "a.bvh") as partial:
