@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..body.anatomy import marker_indices
+from ..body.flesh import PARTS
 from ..body.metaballs import PHYSIQUE, Physique
 from ..body.skeleton import DEFAULT_HEIGHT, POSITION, ROTATION, Skeleton
 from ..evidence.depth import DepthPoints, FreeSpace
@@ -38,6 +39,7 @@ _ROUNDS = {
 _TRUST = {LiftedPixels: 0.3, LiftedPose: 0.8}  # in the lifter, against a take that has only keypoints
 _USUAL_LENGTHS, _USUAL_WIDTHS = 0.6, 0.4  # how hard each frame insists on them
 _AGILITY = 2.0  # Depth tells crossing limbs apart by itself, so the prediction can be loose and keep up with hands.
+_TRUNK, _UNUSUAL = [list(PARTS).index(part) for part in ("hips", "waist", "chest")], 0.1
 _HEADINGS = 8
 _CROWN = marker_indices("Crown")[0]
 
@@ -127,8 +129,23 @@ def _start(
     view: DepthView, evidence: Sequence[Evidence[Any]], poses: Floats, height: float | None, guide: Solution | None
 ) -> tuple[Shared, Floats]:
     """The body as a second about the most upright frame shows it, and that frame's state (1, dof)."""
-    frame, skeleton = view.most_upright, Skeleton(height or view.rough_height())
-    shared: Shared = {BODY: skeleton, PHYSIQUE: Physique(), camera_key(0): view.camera}
+    shared: Shared = {BODY: Skeleton(height or view.rough_height()), PHYSIQUE: Physique(), camera_key(0): view.camera}
+    shared, state = _try_start(view, evidence, poses, shared, not height, guide)
+    if abs(shared[PHYSIQUE].widths[_TRUNK].mean()) > _UNUSUAL:
+        # A body of usual build will have used its arms to fill a stout trunk, so the search is made again.
+        shared, state = _try_start(view, evidence, poses, shared, not height, guide)
+    return shared, state
+
+
+def _try_start(
+    view: DepthView,
+    evidence: Sequence[Evidence[Any]],
+    poses: Floats,
+    shared: Shared,
+    find_height: bool,
+    guide: Solution | None,
+) -> tuple[Shared, Floats]:
+    frame = view.most_upright
     upright = poses[(to_matrix(poses[:, ROTATION])[:, 2, 2] > 0.9) & (poses[:, 2] > 0.48 * DEFAULT_HEIGHT)]
     seeds = _placed(view, _turned_every_way(upright[::3]), shared, frame)
     groups = unaided.by_heading(seeds)
@@ -138,7 +155,7 @@ def _start(
     starts = np.array([unaided.settle(problem, frame, group, poses[::3], 2)[0] for group in groups])
     first, path = unaided.audition(problem, starts, poses, frame)
     estimate = Estimate(path, shared)
-    if not height:
+    if find_height:
         estimate = with_measured_height(evidence, estimate, first)
     widths = Smoother(evidence, {PHYSIQUE: physique_prior(_USUAL_WIDTHS * np.sqrt(len(path)))}, first)
     estimate = widths.solve(estimate, 5)

@@ -55,10 +55,12 @@ class DepthView:
 
     @cached_property
     def most_upright(self) -> int:
-        """The frame in which the person stands tallest and shows the most."""
+        """A frame in which the person stands tall and shows much, with no arm raised that could pass for a head."""
         clouds, frames = self.clouds.clouds, np.flatnonzero(self.clouds.rows >= 0)
         levels = clouds.points[:, :_ENOUGH] @ self.camera.rotations[0, :, 2]
-        return int(frames[(clouds.area * np.subtract(*np.quantile(levels, [0.8, 0.02], 1))).argmax()])
+        chest, top = np.quantile(levels, [0.8, 0.995], 1) - np.quantile(levels, 0.02, 1)
+        upright = chest >= 0.92 * np.quantile(chest, 0.95)
+        return int(frames[(upright * clouds.area * (chest / top) ** 4).argmax()])
 
     def rough_height(self) -> float:
         """The person's height: to within a tenth over a floor, and otherwise only as far as their size rules it out."""
