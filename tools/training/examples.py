@@ -28,7 +28,6 @@ _HIPS, _CONTACTS = marker_indices("LeftHip", "RightHip"), marker_indices(*CONTAC
 _LEGS = keypoint_indices(*both_sides("Knee", "Ankle", "Heel", "Toe"))
 _ARMS = keypoint_indices(*both_sides("Elbow", "Wrist", "Pinky", "Index", "Thumb"))
 _FINGERS, _FEET = (keypoint_indices(*both_sides(*n)) for n in (("Pinky", "Index", "Thumb"), ("Heel", "Toe")))
-_LIMBS = np.reshape(marker_indices(*both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")), (4, 3))
 _FLIP = np.array([-1, 1, 1])
 
 
@@ -118,7 +117,6 @@ def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[
     hips = shot.markers[:, _HIPS].mean(1, keepdims=True)
     contacts = gaussian_filter1d(shot.markers[:, _CONTACTS], 0.8, axis=0, mode="nearest")
     speed = np.linalg.norm(np.gradient(contacts, axis=0), axis=-1) * RATE
-    segments = unit(np.diff(shot.markers[:, _LIMBS], axis=2))
     return {
         "features": features,
         "flat": gaze.flatten(shot.camera.to_local(shot.markers, frames)).clip(-2.5, 2.5),
@@ -127,6 +125,5 @@ def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[
         "velocity": (np.gradient(hips, axis=0) @ to_gaze)[:, 0] * RATE,
         "still": expit((0.09 - speed) / 0.02),
         "grounded": expit((0.022 - (contacts[..., 2] - CONTACT_HEIGHTS)) / 0.005),
-        "bends": np.arccos(np.clip((segments[:, :, 0] * segments[:, :, 1]).sum(-1), -1, 1)),
         "natural": np.full(FRAMES, shot.obeys_gravity),
     }

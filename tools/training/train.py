@@ -42,7 +42,7 @@ class Network(nn.Module):
         # Outputs start small and near their usual values; `export` folds these constants into the weights.
         gains = {"flat": 0.05, "points": 0.07, "up": 0.15, "velocity": 0.2}
         self.gain = torch.cat([torch.full(shape, gains.get(name, 0.5)).flatten() for name, shape in OUTPUTS.items()])
-        usual = {"log_spreads": -3.5, "log_motion_spreads": -2.0, "bends": 0.7, "log_bend_spreads": -1.5}
+        usual = {"log_spreads": -3.5, "log_motion_spreads": -2.0}
         self.usual = torch.cat([torch.full(shape, usual.get(name, 0.0)).flatten() for name, shape in OUTPUTS.items()])
 
     def forward(self, features: torch.Tensor) -> Batch:
@@ -72,18 +72,16 @@ def _length(vectors: torch.Tensor) -> torch.Tensor:
 
 def loss(out: Batch, truth: Batch) -> torch.Tensor:
     flat, points, up, velocity = (out[name] - truth[name] for name in ("flat", "points", "up", "velocity"))
-    bends = (out["bends"] - truth["bends"])[..., None]
     natural, found = truth["natural"], 0.3 + 0.7 * truth["features"][..., -3, None]
     total = 0.1 * (natural * (_length(up) + 0.6 * _length(velocity))).mean()
     # Matching velocities and accelerations keeps the answer smooth without rounding off its hits.
-    for error, weight in ((flat, 1.1 * _IMPORTANCE), (points, _IMPORTANCE), (bends, 0.1)):
+    for error, weight in ((flat, 1.1), (points, 1.0)):
         for order, gain in enumerate((1, 2, 1.5)):
-            total += gain * (_length(error.diff(order, 1)) * weight * found[:, order:]).mean()
+            total += weight * gain * (_length(error.diff(order, 1)) * _IMPORTANCE * found[:, order:]).mean()
     for name in ("still", "grounded"):
         total += 0.05 * functional.binary_cross_entropy_with_logits(out[name], truth[name], natural[..., None])
     with torch.no_grad():
         misses = {
-            "log_bend_spreads": 1.41 * _length(bends),
             "log_spreads": torch.stack([_length(flat), _length(points[..., :2]), 1.41 * points[..., 2].abs()], -1),
             "log_motion_spreads": torch.stack(
                 [_length(up), _length(velocity[..., :2]), 1.41 * velocity[..., 2].abs()], -1
@@ -115,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "shots", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=26000)
+    parser.add_argument("--steps", type=int, default=23000)
     arguments = parser.parse_args()
     rng = np.random.default_rng(0)
     torch.manual_seed(0)

@@ -147,7 +147,6 @@ MARKERS = _TRUNK_MARKERS + tuple(
 MARKER_NAMES = tuple(marker.name for marker in MARKERS)
 
 LIMBS = ("Trunk", "LeftArm", "RightArm", "LeftLeg", "RightLeg")
-HINGES = ("LeftElbowBend", "LeftKneeBend", "RightElbowBend", "RightKneeBend")
 CONTACTS = ("LeftHeel", "LeftBall", "RightHeel", "RightBall", "LeftWrist", "RightWrist")
 
 
@@ -169,5 +168,4 @@ LIMITS = np.radians([(angle.low, angle.high) for angle in ANGLES]).T  # (2, angl
 # How high each contact's marker is when it rests on the floor.
 CONTACT_HEIGHTS = np.array([0, 0.018, 0, 0.018, 0.018, 0.018])
 MIRRORED_MARKERS = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
-MIRRORED_HINGES = np.array([HINGES.index(other_side(name)) for name in HINGES])
 MIRRORED_CONTACTS = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])

@@ -9,14 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Ints
-from ..body.anatomy import ANGLE_NAMES, HINGES
 from ..body.model import Posed
-from ..body.skeleton import DOF, JOINTS
 from ..learned.lifter import Lifted
 from .interface import BODY, Derivatives, Residuals, Shared, camera_key, cauchy, soft_absolute
 from .markers import Projection, body_residuals
-
-_HINGES = [JOINTS.start + ANGLE_NAMES.index(name) for name in HINGES]
 
 
 @dataclass(frozen=True)
@@ -64,23 +60,6 @@ class LiftedPose:
         if derivatives == Derivatives.ALL:
             others[key] = weights * self.lifted.camera_jacobian(rotations, seen, frames)
         return body_residuals(posed, cost * trust**2, errors * robust, by_frames, others)
-
-
-@dataclass(frozen=True)
-class LiftedBends:
-    """`(elbow's or knee's angle − lifted angle) / σ`."""
-
-    lifted: Lifted
-    weight: float
-
-    span = 1
-
-    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        spreads, trust = self.lifted.bend_spreads[frames, :, None], self.lifted.trust[frames] * self.weight
-        errors = (posed.states[:, _HINGES] - self.lifted.bends[frames])[..., None] / spreads
-        cost, robust = cauchy(errors, 3)
-        robust *= trust[:, None, None]
-        return Residuals(cost * trust**2, (errors * robust)[..., 0], robust / spreads * np.eye(DOF)[_HINGES])
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from scipy.ndimage import convolve1d, gaussian_filter1d
 from scipy.special import expit
 
 from ..arrays import Floats, Ints
-from ..body.anatomy import CONTACTS, HINGES, MARKERS, MIRRORED_CONTACTS, MIRRORED_HINGES, MIRRORED_MARKERS
+from ..body.anatomy import CONTACTS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS, both_sides, marker_indices
 from ..cameras.camera import Camera
-from ..observations import Keypoints
+from ..observations import Keypoints, keypoint_indices
 from ..rotations import cross_matrix, to_matrix, unit
 from .features import MIRRORED_FEATURES, RATE, describe, mirror_table
 
@@ -29,16 +29,15 @@ OUTPUTS = {
     "log_motion_spreads": (3,),  # of `up`, of `velocity` across the gaze, and along it
     "still": (len(CONTACTS),),
     "grounded": (len(CONTACTS),),
-    "bends": (len(HINGES),),
-    "log_bend_spreads": (len(HINGES),),
 }
 OUTPUT_ENDS = tuple(accumulate(int(np.prod(shape)) for shape in OUTPUTS.values()))
 _MIRRORED_OUTPUTS = mirror_table(
     [(MIRRORED_MARKERS, signs) for signs in ([-1, 1], [-1, 1, 1], [1, 1, 1])]
     + [([0], signs) for signs in ([-1, 1, 1], [-1, 1, 1], [1, 1, 1])]
     + [(MIRRORED_CONTACTS, [1])] * 2
-    + [(MIRRORED_HINGES, [1])] * 2
 )
+_LIMB_JOINTS = both_sides("Elbow", "Wrist", "Knee", "Ankle")
+_AGREES_WITHIN = 0.04  # body heights
 _TRUST_FADES_OVER = 8  # frames without a detection
 
 
@@ -51,8 +50,6 @@ class Lifted:
     scales: Floats  # (T,): about the pixels that the body's height would span
     points: Floats  # (T, P, 3), about the middle of the hips
     point_spreads: Floats  # (T, P, 3)
-    bends: Floats  # (T, HINGES) radians. Averaged `points` straighten a limb that could bend either way; these do not.
-    bend_spreads: Floats  # (T, HINGES)
     up: Floats  # (T, 3)
     up_spreads: Floats  # (T,)
     velocity: Floats  # (T, 3) of the hips, per frame
@@ -98,14 +95,13 @@ class Lifter:
         out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
         spreads, motion_spreads = np.exp(out["log_spreads"]), np.exp(out["log_motion_spreads"])
         nearby = gaussian_filter1d(keypoints.found.astype(float), _TRUST_FADES_OVER, mode="nearest")
+        scales = gaze.scale * camera.focal[0]
         return Lifted(
-            pixels=camera.to_pixels(gaze.rays(out["flat"])),
-            pixel_spreads=spreads[..., 0] * gaze.scale[:, None] * camera.focal[0],
-            scales=gaze.scale * camera.focal[0],
+            pixels=_met_halfway(camera.to_pixels(gaze.rays(out["flat"])), keypoints, scales),
+            pixel_spreads=spreads[..., 0] * scales[:, None],
+            scales=scales,
             points=out["points"],
             point_spreads=spreads[..., [1, 1, 2]],
-            bends=out["bends"],
-            bend_spreads=np.exp(out["log_bend_spreads"]),
             up=unit(out["up"]),
             up_spreads=motion_spreads[:, 0],
             velocity=out["velocity"] / RATE,
@@ -131,6 +127,18 @@ class Lifter:
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+
+def _met_halfway(pixels: Floats, keypoints: Keypoints, scales: Floats) -> Floats:
+    """Markers (T, P, 2), with the limbs' joints moved half way back to the keypoints that roughly agree with them.
+
+    The network leans towards usual poses, and these keypoints have next to no offset for it to remove.
+    """
+    markers, read = marker_indices(*_LIMB_JOINTS), keypoint_indices(*_LIMB_JOINTS)
+    ways = keypoints.pixels[:, read] - pixels[:, markers]
+    disagreement = np.linalg.norm(ways, axis=-1) / (_AGREES_WITHIN * scales[:, None])
+    pixels[:, markers] += (0.5 * keypoints.confidence[:, read] / (1 + disagreement**4))[..., None] * ways
+    return pixels
 
 
 def _normalised(values: Floats) -> Floats:

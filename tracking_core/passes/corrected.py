@@ -9,7 +9,6 @@ from ..arrays import Floats
 from ..body.anatomy import (
     BONE_NAMES,
     CONTACTS,
-    HINGES,
     MARKERS,
     MIRRORED_CONTACTS,
     MIRRORED_MARKERS,
@@ -36,7 +35,6 @@ _SWAPPED = {
     for part, bones in (("legs", both_sides("Leg")), ("arms", both_sides("ForeArm")), ("body", ["Hips"]))
 }
 _CONTACT_MARKERS = marker_indices(*CONTACTS)
-_BENT = marker_indices(*(name.removesuffix("Bend") for name in HINGES))
 _FEET = {side: [CONTACTS.index(side + part) for part in ("Heel", "Ball")] for side in ("Left", "Right")}
 
 
@@ -82,10 +80,7 @@ def corrected_view(lifted: Lifted, corrections: Sequence[Correction], pins: Sequ
         nearness = np.exp(-0.5 * ((frames - frame) / _DOUBT_LASTS) ** 2)
         doubt = np.maximum(doubt, _DOUBT ** (nearness * _CARRIES[PARENTS[bone] or bone]))
     return replace(
-        lifted,
-        bend_spreads=lifted.bend_spreads * doubt[:, _BENT],
-        pixel_spreads=lifted.pixel_spreads * doubt,
-        point_spreads=lifted.point_spreads * doubt[..., None],
+        lifted, pixel_spreads=lifted.pixel_spreads * doubt, point_spreads=lifted.point_spreads * doubt[..., None]
     )
 
 
@@ -102,8 +97,6 @@ def _swapped(lifted: Lifted, correction: Correction) -> Lifted:
     whole = correction.target == "body"
     arrays["points"][frames, :, 2] = -arrays["points"][frames, :, 2] if whole else lifted.points[frames, :, 2]
     arrays["point_spreads"][frames, chosen, 2] *= 2
-    arrays["bend_spreads"] = lifted.bend_spreads.copy()
-    arrays["bend_spreads"][frames, chosen[_BENT]] *= _DOUBT
     return replace(lifted, **arrays)
 
 

@@ -28,6 +28,8 @@ Progress = Callable[[float], None]
 
 ITERATIONS = {"fast": 5, "balanced": 9, "best": 25}  # of the refinement, for each preset
 _FEWEST_FRAMES = 3
+# The lifter errs alike all through a take, so these priors grow with the root of its seconds.
+_USUAL_SHAPE, _USUAL_LENS = 0.7, 0.04  # an insistence, and a spread of log focal length
 
 
 @dataclass(frozen=True)
@@ -139,9 +141,9 @@ def _priors(
 ) -> dict[str, BlockPrior]:
     seconds = min(np.count_nonzero(worth), WINDOW) / 30
     measured = settings.calibrated and len(cameras) > 1
-    priors = {BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, weighing.W["shape"] * np.sqrt(1 + seconds))}
+    priors = {BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, _USUAL_SHAPE * np.sqrt(1 + seconds))}
     if not settings.calibrated:
-        lens_spread = 1e-4 if settings.known_lens else weighing.W["lens"] / np.sqrt(1 + seconds)
+        lens_spread = 1e-4 if settings.known_lens else _USUAL_LENS / np.sqrt(1 + seconds)
         for view, camera in cameras.items():
             priors[camera_key(view)] = camera_prior(camera, view == min(cameras), lens_spread)
     return priors

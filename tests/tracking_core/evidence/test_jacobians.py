@@ -10,7 +10,7 @@ from limber.tracking_core.evidence.contacts import Floor, Planted
 from limber.tracking_core.evidence.flight import Flight
 from limber.tracking_core.evidence.interface import BODY, Derivatives, camera_key
 from limber.tracking_core.evidence.keypoints import KeypointEvidence
-from limber.tracking_core.evidence.lifted import LiftedBends, LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
+from limber.tracking_core.evidence.lifted import LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
 from limber.tracking_core.evidence.posture import Posture
 from limber.tracking_core.evidence.smoothness import Smoothness, Stillness
 from limber.tracking_core.evidence.solid_trunk import SolidTrunk
@@ -29,8 +29,6 @@ def lifted(rng):
         scales=np.full(T, 400),
         points=rng.normal(0, 0.2, (T, P, 3)),
         point_spreads=rng.uniform(0.05, 0.2, (T, P, 3)),
-        bends=rng.uniform(0, 2, (T, 4)),
-        bend_spreads=rng.uniform(0.1, 0.5, (T, 4)),
         up=unit(rng.normal([0, -1, 0], 0.1, (T, 3))),
         up_spreads=np.full(T, 0.1),
         velocity=rng.normal(0, 0.02, (T, 3)),
@@ -49,7 +47,6 @@ EVIDENCE = {
     ),
     "pixels": lambda rng: LiftedPixels(0, lifted(rng), 0.7),
     "pose": lambda rng: LiftedPose(0, lifted(rng), 0.7),
-    "bends": lambda rng: LiftedBends(lifted(rng), 0.7),
     "travel": lambda rng: LiftedTravel(0, lifted(rng), 0.7),
     "up": lambda rng: LiftedUp(0, lifted(rng), 0.7),
     "posture": lambda rng: Posture(0.3),
