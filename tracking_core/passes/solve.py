@@ -29,7 +29,7 @@ Progress = Callable[[float], None]
 ITERATIONS = {"fast": 5, "balanced": 9, "best": 25}  # of the refinement, for each preset
 _FEWEST_FRAMES = 3
 # The lifter errs alike all through a take, so these priors grow with the root of its seconds.
-_USUAL_SHAPE, _USUAL_LENS = 0.7, 0.04  # an insistence, and a spread of log focal length
+_USUAL_SHAPE, _USUAL_LENS = 0.7, 0.08  # an insistence, and a spread of log focal length
 
 
 @dataclass(frozen=True)
