@@ -127,7 +127,7 @@ def _second_differences(times: Floats) -> sparse.spmatrix:
     """The matrix from K poses' steps (6K,) to their positions' accelerations."""
     second = sparse.eye(len(times), format="csr")
     for _ in range(2):
-        second = (second[1:] - second[:-1]) * (len(times) - 1) / max(np.ptp(times), 1e-9)
+        second = (second[1:] - second[:-1]) * (len(times) - 1) / max(float(np.ptp(times)), 1e-9)
     return sparse.kron(second, np.eye(6)[3:], "csr")
 
 

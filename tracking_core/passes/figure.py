@@ -78,7 +78,7 @@ def solve_figure(
     problem = Problem(figure, evidence, DYNAMICS, len(times), propose, {BODY: figure}, confuse, _PARTS, 0.7)
     path, hypotheses = run_filter(TRACKERS[tracker](modes), problem, lambda share: progress(0.7 * share), first)
     path = figure.states_of(readings.agreeing(figure.pose(path).joints))
-    rate = (len(times) - 1) / max(np.ptp(times), 1e-9)
+    rate = (len(times) - 1) / max(float(np.ptp(times)), 1e-9)
     smoothness = SmoothJoints(_ACCELERATION * figure.scale * (30 / max(rate, 1)) ** 2)
     refinement = Refinement([*evidence, smoothness], {}, 10, seen.astype(float))
     refined = refinement.run(Estimate(path, problem.shared), lambda share: progress(0.7 + 0.3 * share)).states
