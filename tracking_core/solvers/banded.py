@@ -17,11 +17,19 @@ class BorderedBand:
         self.corner = np.zeros((shared, shared))
         self.shared_gradient = np.zeros(shared)
 
-    def add_rows(self, first: int, rows: Floats) -> None:
-        """Add rows of A, (N, D, (span + 1) D), each from its own frame's first column on and ending in D zeros."""
+    def add_rows(self, rows: Floats) -> None:
+        """Add A's rows (T, D, (span + 1) D), each from its own frame's first column on and ending in D zeros."""
         frame, row, entry = rows.strides
-        shape = (len(rows), *self.band.shape[1:])
-        self.band[first : first + len(rows)] += as_strided(rows, shape, (frame, row + entry, entry))
+        self.band += as_strided(rows, self.band.shape, (frame, row + entry, entry))
+
+    def add(self, first: int, part: "BorderedBand") -> None:
+        """Add the equations of a shorter run of frames, which begins at `first`."""
+        frames = slice(first, first + len(part.band))
+        self.band[frames] += part.band
+        self.border[frames] += part.border
+        self.gradient[frames] += part.gradient
+        self.corner += part.corner
+        self.shared_gradient += part.shared_gradient
 
     def solve(self, damping: float) -> tuple[Floats, Floats]:
         """Steps (T, D) and (S,), with `damping` added to the diagonal.

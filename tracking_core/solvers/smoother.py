@@ -1,14 +1,17 @@
 """Levenberg-Marquardt over a run of frames at once, and over the blocks that they share."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..arrays import Floats
 from ..evidence.interface import BODY, Block, Derivatives, Evidence, Residuals, Shared
 from .banded import BorderedBand
+
+ResultT = TypeVar("ResultT")
 
 _CHUNK = 64  # frames linearised together: few enough to stay in the processor's cache
 _LEAST_DAMPING = 0.3
@@ -65,21 +68,29 @@ class Smoother:
         return estimate
 
     def cost(self, estimate: Estimate) -> float:
-        chunks = self._residuals(estimate, Derivatives.NONE)
-        evidence = sum(part.cost[:_CHUNK].sum() for _, parts in chunks for part in parts)
+        def chunk_cost(start: int) -> float:
+            return sum(part.cost[:_CHUNK].sum() for part in self._residuals(estimate, start, Derivatives.NONE))
+
+        evidence = sum(_over_chunks(chunk_cost, len(estimate.states)))
         return float(evidence + sum(0.5 * error @ error for error in self._prior_errors(estimate).values()))
 
     def linearise(self, estimate: Estimate) -> tuple[float, BorderedBand]:
         (count, dof), columns = estimate.states.shape, self._columns()
-        span = max(evidence.span for evidence in self.evidence)
-        system = BorderedBand(count, dof, span, sum(len(block) for block in columns.values()))
-        cost = 0.0
-        for start, parts in self._residuals(estimate, Derivatives.ALL if columns else Derivatives.POSE):
-            rows = np.zeros((min(_CHUNK + span - 1, count - start), dof, (span + 1) * dof), np.float32)
+        sizes = dof, self._span, sum(len(block) for block in columns.values())
+
+        def chunk_system(start: int) -> tuple[int, float, BorderedBand]:
+            chunk = BorderedBand(min(_CHUNK + self._span - 1, count - start), *sizes)
+            rows = np.zeros((len(chunk.band), dof, (self._span + 1) * dof), np.float32)
+            parts = self._residuals(estimate, start, Derivatives.ALL if columns else Derivatives.POSE)
             for part in parts:
-                cost += part.cost[:_CHUNK].sum()
-                _accumulate(system, rows, start, part, columns)
-            system.add_rows(start, rows)
+                _accumulate(chunk, rows, part, columns)
+            chunk.add_rows(rows)
+            return start, sum(part.cost[:_CHUNK].sum() for part in parts), chunk
+
+        cost, system = 0.0, BorderedBand(count, *sizes)
+        for start, chunk_cost, chunk in _over_chunks(chunk_system, count):
+            cost += chunk_cost
+            system.add(start, chunk)
         for key, error in self._prior_errors(estimate).items():
             root, block = self.priors[key].root, columns[key]
             cost += float(0.5 * error @ error)
@@ -88,14 +99,16 @@ class Smoother:
         system.band[list(self.held), :, 0] += 1e14
         return cost, system
 
-    def _residuals(self, estimate: Estimate, derivatives: Derivatives) -> Iterator[tuple[int, list[Residuals]]]:
-        """Each chunk's first state, and its residuals. Those past _CHUNK belong to the next chunk."""
-        reach = max(evidence.span for evidence in self.evidence) - 1
-        for start in range(0, len(estimate.states), _CHUNK):
-            states = estimate.states[start : start + _CHUNK + reach]
-            posed, frames = estimate.shared[BODY].pose(states), self.first + start + np.arange(len(states))
-            fitting = [evidence for evidence in self.evidence if evidence.span <= len(states)]
-            yield start, [evidence.residuals(posed, frames, estimate.shared, derivatives) for evidence in fitting]
+    @property
+    def _span(self) -> int:
+        return max(evidence.span for evidence in self.evidence)
+
+    def _residuals(self, estimate: Estimate, start: int, derivatives: Derivatives) -> list[Residuals]:
+        """Those of the chunk that begins at the state `start`. Rows past _CHUNK belong to the next chunk."""
+        states = estimate.states[start : start + _CHUNK + self._span - 1]
+        posed, frames = estimate.shared[BODY].pose(states), self.first + start + np.arange(len(states))
+        fitting = [evidence for evidence in self.evidence if evidence.span <= len(states)]
+        return [evidence.residuals(posed, frames, estimate.shared, derivatives) for evidence in fitting]
 
     def _columns(self) -> dict[str, list[int]]:
         columns, used = {}, 0
@@ -111,7 +124,13 @@ class Smoother:
         return Estimate(estimate.shared[BODY].step(estimate.states, steps), {**estimate.shared, **moved})
 
 
-def _accumulate(system: BorderedBand, rows: Floats, start: int, part: Residuals, columns: dict[str, list[int]]) -> None:
+def _over_chunks(work: Callable[[int], ResultT], count: int) -> Iterator[ResultT]:
+    """`work` of each chunk's first state, in order. numpy releases the interpreter, so a second core helps."""
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(work, range(0, count, _CHUNK))
+
+
+def _accumulate(system: BorderedBand, rows: Floats, part: Residuals, columns: dict[str, list[int]]) -> None:
     """Add one piece of evidence's JᵀJ and Jᵀr: the frames' own blocks to `rows`, the rest to `system`."""
     free = [key for key in part.by_shared if key in columns]
     used = [column for key in free for column in columns[key]]
@@ -128,6 +147,6 @@ def _accumulate(system: BorderedBand, rows: Floats, start: int, part: Residuals,
     for k in range(span):
         own = by_pose[:, :, k * dof : (k + 1) * dof].swapaxes(1, 2)
         rows[k : k + count, :, : (span - k) * dof] += own @ by_pose[:, :, k * dof :].copy()
-        border, frames = own @ others, slice(start + k, start + k + count)
+        border, frames = own @ others, slice(k, k + count)
         system.border[frames, :, used] += border[..., :-1]
         system.gradient[frames] += border[..., -1]
