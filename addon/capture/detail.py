@@ -38,7 +38,8 @@ class Detail:
     @property
     def mask_every(self) -> int:
         """How often the detector must give a mask; 0 for never."""
-        return _MASK_EVERY[self._job.preset] if self._silhouettes and not self._mattes else 0
+        every = _MASK_EVERY[self._job.preset] if self._silhouettes and not self._mattes else 0
+        return min(every, 2) if len(self._sources) > 1 else every  # Outlines gain most from several views.
 
     def refine(
         self, starts: Sequence[float], times: Floats, solution: Solution, performer: Performer, report: Report

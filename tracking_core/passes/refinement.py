@@ -17,7 +17,7 @@ WINDOW = 1500  # frames solved at once, which bounds the memory
 _LOOK_AHEAD = 45  # frames at a window's end that the next one solves again
 _JOINT = 2  # frames that carry a pose and its velocity across a window's edge
 
-_LENGTH_SPREADS = {"neck": 0.08, "shoulders": 0.07, "upper_arm": 0.05, "forearm": 0.05, "pelvis": 0.08, "foot": 0.025}
+_LENGTH_SPREADS = {"neck": 0.05, "shoulders": 0.07, "upper_arm": 0.05, "forearm": 0.05, "pelvis": 0.04, "foot": 0.025}
 _STATURE = {"trunk": 0.31, "neck": 0.05, "thigh": 0.24, "shin": 0.24}  # each length's share of the height
 _FIXED = 1e-4
 

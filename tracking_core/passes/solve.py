@@ -131,7 +131,8 @@ def _filter(
 
     readings = {view: KeypointEvidence(view, keypoints, views[view].scales) for view, keypoints in seen.items()}
     evidence = [*readings.values(), *weighing.frame_evidence(views)]
-    path, hypotheses = follow(TRACKERS[settings.tracker](settings.modes), evidence, shared, proposals, progress)
+    tracker, stride = TRACKERS[settings.tracker](settings.modes), 2 if settings.preset == "fast" else 1
+    path, hypotheses = follow(tracker, evidence, shared, proposals, progress, stride)
     posed = Skeleton(height).pose(path)
     return Estimate(path, shared), hypotheses, {view: each.relabelled(posed, shared) for view, each in readings.items()}
 
@@ -141,7 +142,9 @@ def _priors(
 ) -> dict[str, BlockPrior]:
     seconds = min(np.count_nonzero(worth), WINDOW) / 30
     measured = settings.calibrated and len(cameras) > 1
-    priors = {BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, _USUAL_SHAPE * np.sqrt(1 + seconds))}
+    priors = {
+        BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, _USUAL_SHAPE * len(cameras) * np.sqrt(1 + seconds))
+    }
     if not settings.calibrated:
         lens_spread = 1e-4 if settings.known_lens else _USUAL_LENS / np.sqrt(1 + seconds)
         for view, camera in cameras.items():
