@@ -40,7 +40,8 @@ def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
             write_figure_csv(file, take_file.figures[person], take.times, times)
         else:
             performance = take.performances[person]
-            states = take.states_at(performance, times)
+            same = times.shape == take.times.shape and np.allclose(times, take.times, 0, 1e-6)
+            states = performance.states if same else take.states_at(performance, times)
             _WRITERS[path.suffix.lower()](file, performance.skeleton, states, rate)
 
 

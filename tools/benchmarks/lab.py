@@ -62,7 +62,7 @@ def lab_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
         if placed := run_baseline(["-c", _BASELINE, str(bench.shared / "bench/tools"), str(video), *lens], bench.peer):
             baselines.append(scored(np.array(placed[0])) | placed[1])
             rows[f"baseline, {video.stem} alone"] = baselines[-1]
-    return rows | ({"baseline, each alone": mean(baselines)} if baselines else {})
+    return rows | ({"baseline, each alone": mean(baselines)} if len(baselines) == len(videos) else {})
 
 
 def _pose2sim_joints(path: Path) -> np.ndarray:

@@ -29,7 +29,8 @@ class Corners:
 def follow_corners(pictures: Iterable[tuple[np.ndarray, Floats]]) -> Corners:
     """Corners through grey pictures (H, W), each with boxes (N, 4: left, top, right, bottom) to keep out of."""
     identities, born, count = np.empty(0, int), np.empty(0, int), 0
-    pixels, velocities, origins = np.empty((3, 0, 2))
+    pixels: Floats = np.empty((0, 2))
+    velocities, origins = pixels, pixels
     sightings = []
     key: list[Floats] = []
     for frame, (grey, boxes) in enumerate(pictures):
@@ -60,7 +61,7 @@ def background_shift(before: np.ndarray, after: np.ndarray, boxes: Floats) -> fl
 
 
 def _pyramid(grey: np.ndarray) -> list[Floats]:
-    levels = [grey.astype(np.float32)]
+    levels: list[Floats] = [grey.astype(np.float32)]
     for _ in range(_LEVELS - 1):
         level = levels[-1][: len(levels[-1]) // 2 * 2, : levels[-1].shape[1] // 2 * 2]
         rows = level[::2] + level[1::2]
@@ -98,7 +99,8 @@ def _track(before: list[Floats], origins: Floats, after: list[Floats], guesses: 
 
 
 def _is_clear(pixels: Floats, boxes: Floats, shape: tuple[int, ...]) -> Bools:
-    in_box = ((pixels[:, None] > boxes[:, :2] - _RADIUS) & (pixels[:, None] < boxes[:, 2:] + _RADIUS)).all(2).any(1)
+    within = (pixels[:, None] > boxes[:, :2] - _RADIUS) & (pixels[:, None] < boxes[:, 2:] + _RADIUS)
+    in_box = np.any(within.all(2), 1)
     clear: Bools = ((pixels > _RADIUS) & (pixels < np.array(shape[::-1]) - _RADIUS - 1)).all(1) & ~in_box
     return clear
 

@@ -67,7 +67,8 @@ class ParticleFilter:
         body, dynamics, rng = problem.body, problem.dynamics, np.random.default_rng(self.seed)
         starts, zeros = problem.propose(0), np.zeros(self.count)
         states, ancestors = starts[np.arange(self.count) % len(starts)], np.zeros(self.count, int)
-        velocities, log_weights = np.zeros_like(states), zeros
+        velocities = np.zeros_like(states)
+        log_weights: Floats = zeros
         for frame in range(problem.frames):
             velocities = dynamics.keep * velocities
             particles = Particles(body.step(states, velocities), velocities, 0 * states, zeros, log_weights, ancestors)

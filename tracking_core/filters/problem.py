@@ -32,7 +32,8 @@ class Problem:
 
     def along(self, order: Ints) -> "Problem":
         """The same problem over some of its frames in any order, such as backwards from the middle."""
-        return replace(self, frames=len(order), propose=lambda step: self.propose(order[step]), order=order)
+        frames = order if self.order is None else self.order[order]
+        return replace(self, frames=len(order), propose=lambda step: self.propose(order[step]), order=frames)
 
     def cost(self, states: Floats, frame: int) -> Floats:
         """The negative log likelihoods (N,) of states (N, D)."""

@@ -61,7 +61,7 @@ def solve_figure(
     first = start[0] if start else int((confidence > 0).sum(1).argmax())
     if start:
         pixels[first], confidence[first] = start[1], (_SPREAD / _SET_SPREAD) ** 2
-    seen = confidence.any(1)
+    seen = np.asarray(confidence.any(1))
     if not seen.any():
         raise InputError("nobody is seen, and no pose is given to start from")
     figure = Figure(_scale(pixels[seen]))

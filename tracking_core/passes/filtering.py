@@ -54,9 +54,22 @@ def follow(
     shared: Shared,
     proposals: Sequence[Floats],
     progress: Callable[[float], None],
+    stride: int = 1,
 ) -> tuple[Floats, Hypotheses]:
-    """The best path (T, dof) and all hypotheses, given the states (N, dof) that each frame proposes."""
-    return run_filter(tracker, skeleton_problem(evidence, shared, proposals), progress)
+    """The best path (T, dof) and all hypotheses, given the states (N, dof) that each frame proposes.
+
+    Only every `stride`-th frame is filtered. Between those the path is interpolated, and the hypotheses are repeated.
+    """
+    problem, frames = skeleton_problem(evidence, shared, proposals), np.arange(len(proposals))
+    filtered = np.union1d(frames[::stride], frames[-1:])
+    dynamics = replace(
+        DYNAMICS, acceleration=stride**1.5 * DYNAMICS.acceleration, start_speed=stride * DYNAMICS.start_speed
+    )
+    path, hypotheses = run_filter(tracker, replace(problem, dynamics=dynamics).along(filtered), progress)
+    places = np.interp(frames, filtered, np.arange(len(filtered)))
+    before, after = np.floor(places).astype(int), np.ceil(places).astype(int)
+    steps = (places % 1)[:, None] * problem.body.difference(path[after], path[before])
+    return problem.body.step(path[before], steps), Hypotheses(hypotheses.states[before], hypotheses.log_heights[before])
 
 
 def skeleton_problem(evidence: Sequence[Evidence[Any]], shared: Shared, proposals: Sequence[Floats]) -> Problem:

@@ -62,6 +62,11 @@ def test_linear_gaussian_system(tracker, parts, tolerance, seed):
     np.testing.assert_allclose(best_path(list(tracker.track(problem))), closed_form(readings), atol=tolerance)
 
 
+def test_a_problem_can_be_run_along_some_of_some_of_its_frames():
+    problem, states = linear_problem(0)[0], np.ones((1, 2))
+    assert problem.along(np.arange(0, FRAMES, 2)).along(np.array([3, 2])).cost(states, 1) == problem.cost(states, 4)
+
+
 @pytest.mark.parametrize("layers", [1, 3])
 def test_a_seed_makes_particles_repeatable(layers):
     first, again, other = (
