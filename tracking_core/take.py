@@ -31,6 +31,15 @@ class Hypotheses:
 
 
 @dataclass(frozen=True)
+class Original:
+    """A performance as first tracked. Every revision departs from it, so a correction can be taken back."""
+
+    states: Floats  # (T, dof)
+    planted: Bools  # (T, anatomy.CONTACTS)
+    feel: Feel
+
+
+@dataclass(frozen=True)
 class Performance:
     """One person through the T frames of a take."""
 
@@ -44,6 +53,7 @@ class Performance:
     physique: Physique = field(default_factory=Physique)  # the usual one, unless outlines or depth were fitted
     corrections: tuple[Correction, ...] = ()  # those that the states already obey
     feel: Feel = field(default_factory=Feel)
+    original: Original | None = None  # once it has been solved again
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..evidence.interface import BODY, Evidence, camera_key
 from ..evidence.pins import Pins
 from ..learned.lifter import Lifted, Lifter
 from ..solvers.smoother import Estimate, Smoother
-from ..take import Performance, Take
+from ..take import Original, Performance, Take
 from . import weighing
 from .corrected import corrected_footing, corrected_view, pins_of
 from .first_guess import states_of, world_markers
@@ -69,15 +69,23 @@ def revise(
         if correction.last >= count or not 0 <= correction.view < len(take.views):
             raise InputError(f"a correction is outside the take's {count} frames or {len(take.views)} views")
         changed[correction.frames] = True
-    nearby = binary_dilation(changed, iterations=round(_REACH * rate))
+    reach = round(_REACH * rate)
+    nearby = binary_dilation(changed, iterations=reach)
 
     shared = {BODY: skeleton} | {camera_key(k): view.camera for k, view in enumerate(take.views)}
     seen = {view: each.at(take.times) for view, each in enumerate(performance.keypoints) if each and each.found.any()}
     views = {view: lifter(keypoints, take.views[view].camera, level=True) for view, keypoints in seen.items()}
-    revised = replace(performance, corrections=tuple(corrections), feel=feel)
-    before, after = (_Reading.of(take, each, views, rate) for each in (performance, revised))
-    earlier, states = performance.states.astype(float), performance.states.astype(float)
-    if swaps := [each.frames for each in changes if each.kind == "swap"]:  # too far for the solver to find its way
+    original = performance.original or Original(performance.states, performance.planted, performance.feel)
+    tracked = replace(performance, corrections=(), planted=original.planted, feel=original.feel, original=original)
+    revised = replace(tracked, corrections=tuple(corrections), feel=feel)
+    before, after = (_Reading.of(take, each, views, rate) for each in (tracked, revised))
+    states = performance.states.astype(float)
+    for taken_back in changes - set(corrections):
+        around = slice(max(taken_back.first - reach, 0), taken_back.last + reach + 1)
+        states[around] = original.states[around]
+    if swaps := [
+        each.frames for each in changes & set(corrections) if each.kind == "swap"
+    ]:  # too far for the solver to find its way
         if not views:
             raise InputError("left and right can be swapped only in a take that was tracked with keypoints")
         guesses = states_of(world_markers(after.views[min(views)], take.views[min(views)].camera, skeleton.height))
@@ -86,10 +94,10 @@ def revise(
 
     parts = [window for (run,) in find_objects(label(nearby)[0]) for window in windows(run, count)]
     for done, (frames, held) in enumerate(parts, 1):
-        first, old = frames.start, earlier[frames]
+        first, old = frames.start, original.states[frames].astype(float)
         pull = Smoother(before.evidence, first=first).linearise(Estimate(old, shared))[1].gradient
         evidence = [*after.evidence, Anchor(first, old, pull, _HOLD if views else _HOLD_ALONE)]
-        if any(each.values and first <= each.first < frames.stop for each in changes):
+        if any(each.values and first <= each.first < frames.stop for each in corrections):
             evidence.append(
                 SmoothChange(
                     first, skeleton.pose(old).markers, (_CHANGE_SPREAD if views else _CHANGE_SPREAD_ALONE) / rate**2
@@ -98,7 +106,7 @@ def revise(
         smoother = Smoother(evidence, first=first, held=held)
         states[frames] = smoother.solve(Estimate(states[frames], shared), _ITERATIONS).states
         progress(done / len(parts))
-    states[~nearby] = earlier[~nearby]
+    states[~nearby] = performance.states[~nearby]
     return replace(
         revised, states=states, planted=np.where(nearby[:, None], after.footing.planted, performance.planted)
     )

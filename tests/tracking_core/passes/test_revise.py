@@ -48,7 +48,17 @@ def test_a_pinned_wrist_is_met_smoothly_and_far_frames_stay(performance, with_ke
 def test_removing_a_pin_undoes_it(performance):
     restored = revised(revised(performance, raised_wrist(performance)))
     assert restored.corrections == ()
-    assert np.abs(markers(restored) - markers(performance)).max() < 0.03
+    assert np.abs(markers(restored) - markers(performance)).max() < 0.002
+
+
+def test_a_second_pin_leaves_the_first_in_place(performance):
+    first = raised_wrist(performance)
+    hand = markers(performance)[FRAME + 20, MARKER_NAMES.index("RightWrist")]
+    second = Correction("place", FRAME + 20, FRAME + 20, "RightHand", tuple(hand + np.array([0, 0, 0.1])))
+    once = revised(performance, first)
+    moves = markers(revised(once, first, second)) - markers(once)
+    assert np.abs(moves[:, WRIST]).max() < 0.02
+    assert moves[FRAME + 20, MARKER_NAMES.index("RightWrist"), 2] > 0.08
 
 
 def test_a_dragged_joint_lands_on_its_pixel(performance):
