@@ -26,7 +26,7 @@ from .refinement import WINDOW, Refinement, camera_prior, shape_prior
 
 Progress = Callable[[float], None]
 
-ITERATIONS = {"fast": 5, "balanced": 9, "best": 25}  # of the refinement, for each preset
+ITERATIONS = {"fast": 3, "balanced": 9, "best": 25}  # of the refinement, for each preset
 _FEWEST_FRAMES = 3
 # The lifter errs alike all through a take, so these priors grow with the root of its seconds.
 _USUAL_SHAPE, _USUAL_LENS = 0.7, 0.08  # an insistence, and a spread of log focal length
@@ -131,7 +131,7 @@ def _filter(
 
     readings = {view: KeypointEvidence(view, keypoints, views[view].scales) for view, keypoints in seen.items()}
     evidence = [*readings.values(), *weighing.frame_evidence(views)]
-    tracker, stride = TRACKERS[settings.tracker](settings.modes), 2 if settings.preset == "fast" else 1
+    tracker, stride = TRACKERS[settings.tracker](settings.modes), 3 if settings.preset == "fast" else 1
     path, hypotheses = follow(tracker, evidence, shared, proposals, progress, stride)
     posed = Skeleton(height).pose(path)
     return Estimate(path, shared), hypotheses, {view: each.relabelled(posed, shared) for view, each in readings.items()}
@@ -146,7 +146,7 @@ def _priors(
         BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, _USUAL_SHAPE * len(cameras) * np.sqrt(1 + seconds))
     }
     if not settings.calibrated:
-        lens_spread = 1e-4 if settings.known_lens else _USUAL_LENS / np.sqrt(1 + seconds)
+        lens_spread = 1e-4 if settings.known_lens else _USUAL_LENS * len(cameras) / np.sqrt(1 + seconds)
         for view, camera in cameras.items():
             priors[camera_key(view)] = camera_prior(camera, view == min(cameras), lens_spread)
     return priors

@@ -36,12 +36,13 @@ def take_evidence(views: Mapping[int, Lifted], footing: Footing, rate: float, fe
     """What the smoother weighs, for a take of `rate` frames a second."""
     unseen = 1 - np.max([lifted.trust for lifted in views.values()], 0) if views else np.zeros(len(footing.still))
     steps = np.minimum(footing.still, np.roll(footing.still, -1, 0))
+    lock = np.where(steps == Footing.CERTAIN, 1, feel.foot_lock)
     grounded = footing.grounded**2 * footing.on_floor[:, None] * min(feel.foot_lock, 1)
     evidence: list[Evidence[Any]] = [
         Posture(0.15),
         Smoothness(_ACCELERATION / rate**2 / (feel.smoothness + 1e-6)),
         Stillness(2 + 20 * unseen, 0.5 + 30 * unseen),
-        Planted(_PLANTED * steps**2 * np.where(steps == Footing.CERTAIN, 1, feel.foot_lock), _BREAKS_FREE),
+        Planted(_PLANTED * max(len(views), 1) * steps**2 * lock, _BREAKS_FREE),
         Floor(_ON_FLOOR * grounded, np.full((len(steps), 1), _UNDER_FLOOR * footing.solid)),
         Flight(0.7 * footing.airborne, rate),
         SolidTrunk(0.05),
