@@ -17,7 +17,7 @@ def absolute(path: str) -> str:
 
 
 def user_folder(name: str) -> str:
-    """A folder of our own that lasts as long as the extension is installed, or for this session under pip."""
+    """A folder of our own that lasts as long as the extension is installed, or until Blender quits under pip."""
     if _PACKAGE.startswith("bl_ext."):
         return str(bpy.utils.extension_path_user(_PACKAGE, path=name, create=True))
     return str(Path(bpy.app.tempdir, f"limber-{name}"))
