@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import find_objects, label
+from scipy.ndimage import binary_opening, find_objects, gaussian_filter1d, label
 
 from ..arrays import Bools, Floats
-from ..body.anatomy import CONTACTS
+from ..body.anatomy import CONTACTS, marker_indices
 from ..cameras.camera import Camera
 from ..evidence.flight import GRAVITY
 from ..learned.lifter import Lifted
@@ -48,6 +48,17 @@ class Footing:
     @property
     def planted(self) -> Bools:
         return self.still > 0.5
+
+
+def standing_still(lifted: Lifted) -> Floats:
+    """(T,): 1 where for a second the person stays upright on one spot, with their feet together and flat."""
+    ankles = lifted.points[:, marker_indices("LeftAnkle", "RightAnkle")]
+    together = np.linalg.norm(ankles[:, 0] - ankles[:, 1], axis=1) < 0.2
+    tall = -(ankles * lifted.up[:, None]).sum(-1).max(1) > 0.41  # body heights from the ankles up to the hips
+    calm = (lifted.still[:, ~_HANDS].min(1) > 0.5) & (np.linalg.norm(lifted.velocity, axis=1) < 0.002)
+    lasting = binary_opening(together & tall & calm, np.ones(31, bool))
+    standing: Floats = gaussian_filter1d(1.0 * lasting, 5) * lifted.trust
+    return standing
 
 
 def _falling(free: Bools, climb: Floats, rate: float) -> Bools:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..corrections import Feel
+from ..evidence.at_ease import AtEase
 from ..evidence.contacts import Floor, Planted
 from ..evidence.flight import Flight
 from ..evidence.interface import Evidence
@@ -17,7 +18,7 @@ from ..evidence.posture import Posture
 from ..evidence.smoothness import Smoothness, Stillness
 from ..evidence.solid_trunk import SolidTrunk
 from ..learned.lifter import Lifted
-from .footing import Footing
+from .footing import Footing, standing_still
 
 _PIXELS, _POSE, _TRAVEL, _UP = 0.9, 0.6, 1.2, 0.8  # what one of the lifter's values is worth, of a whole reading
 _ACCELERATION = 18.0  # m/s²
@@ -51,6 +52,8 @@ def take_evidence(views: Mapping[int, Lifted], footing: Footing, rate: float, fe
         share = 1 / len(views)  # Several views measure depth; their guesses of it count for less.
         evidence += [LiftedPixels(view, lifted, _PIXELS), LiftedPose(view, lifted, _POSE * share)]
         evidence += [LiftedTravel(view, lifted, _TRAVEL * share)]
+        if len(views) == 1:
+            evidence.append(AtEase(standing_still(lifted)))
     return evidence
 
 

@@ -6,6 +6,7 @@ import pytest
 from limber.tracking_core.body.anatomy import ANGLE_NAMES, CONTACTS, LENGTHS, MARKERS
 from limber.tracking_core.body.skeleton import DOF, Skeleton
 from limber.tracking_core.cameras.camera import Camera
+from limber.tracking_core.evidence.at_ease import AtEase
 from limber.tracking_core.evidence.contacts import Floor, Planted
 from limber.tracking_core.evidence.flight import Flight
 from limber.tracking_core.evidence.interface import BODY, Derivatives, camera_key
@@ -49,6 +50,7 @@ EVIDENCE = {
     "pose": lambda rng: LiftedPose(0, lifted(rng), 0.7),
     "travel": lambda rng: LiftedTravel(0, lifted(rng), 0.7),
     "up": lambda rng: LiftedUp(0, lifted(rng), 0.7),
+    "at ease": lambda rng: AtEase(rng.random(T)),
     "posture": lambda rng: Posture(0.3),
     "smoothness": lambda rng: Smoothness(0.05),
     "stillness": lambda rng: Stillness(rng.uniform(1, 9, T), rng.uniform(1, 9, T)),

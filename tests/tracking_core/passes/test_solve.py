@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 from demo_take import errors, markers, tracked
 
+from limber.addon.capture.weights import load_lifter
 from limber.tracking_core.body.anatomy import CONTACTS, LIMITS, marker_indices
+from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.errors import InputError
 from limber.tracking_core.observations import KEYPOINT_NAMES, Keypoints
 from limber.tracking_core.passes import refinement
+from limber.tracking_core.passes.footing import standing_still
 
 SOLES = marker_indices(*CONTACTS[:4])
 
@@ -64,6 +67,18 @@ def test_legs_that_are_never_seen_stay_calm_and_under_the_body():
     ankles = markers(performance)[:, marker_indices("LeftAnkle", "RightAnkle")]
     assert (performance.states[:, None, 2] - ankles[..., 2]).min() > 0.5
     assert 900 * np.linalg.norm(np.diff(ankles, 2, axis=0), axis=-1).mean() < 8
+
+
+def test_standing_still_is_told_from_walking_and_squatting():
+    seen = demo_take.keypoints()
+    ankles = demo_take.TRUTH[:, [5, 11]]
+    frames = np.full(60, np.linalg.norm(ankles[:, 0] - ankles[:, 1], axis=1).argmin())
+    frozen = Keypoints(seen.times[:60], seen.pixels[frames], seen.confidence[frames], seen.relative[frames])
+    lifted = load_lifter()(frozen, Camera.usual(demo_take.SIZE))
+    standing = replace(lifted, still=np.ones_like(lifted.still), velocity=0 * lifted.velocity)
+    assert standing_still(standing).min() > 0.9
+    assert not standing_still(load_lifter()(seen, Camera.usual(demo_take.SIZE))).any()
+    assert not standing_still(replace(standing, points=0.7 * standing.points)).any()  # a squat
 
 
 def test_a_step_up_does_not_tilt_the_scene():
