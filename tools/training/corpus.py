@@ -7,16 +7,16 @@ import numpy as np
 from scipy import signal
 from tqdm import tqdm
 
+from ...addon.capture.formats.bvh import TO_Y_UP
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import BONE_NAMES, LIMITS, PARENTS, SIDES, both_sides, marker_indices
 from ...tracking_core.body.skeleton import DOF, JOINTS, POSITION, ROTATION, Skeleton, angles_of
+from ...tracking_core.learned.features import RATE
 from ...tracking_core.rotations import swing, to_matrix, to_vector, unit
 
-RATE = 30
 # Left out of training, for the benchmark's fresh set: spins, kicks and both dive rolls.
 HELD_OUT = ("05_13", "10_03", "90_05", "105_60", "127_23", "127_24", "93_04", "06_14")
 
-_Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _SOURCE_OF = {"Spine": "LowerBack", "Spine1": "Spine", "Spine2": "Spine1", "Neck": "Neck1"}
 _ANKLES, _BALLS = marker_indices(*both_sides("Ankle")), marker_indices(*both_sides("Ball"))
 _SKELETON = Skeleton()
@@ -25,9 +25,9 @@ _SKELETON = Skeleton()
 def _source_pose(clip: dict[str, np.ndarray]) -> tuple[dict[str, Floats], dict[str, Floats], dict[str, Floats]]:
     """World rotations (T, 3, 3), positions (T, 3) and offsets (3,) by joint name, with Z up."""
     names = list(clip["names"])
-    rotations = to_matrix(clip["rotvec"].astype(float) @ _Y_UP_TO_Z_UP.T).swapaxes(0, 1).copy()
-    offsets = clip["offsets"] @ _Y_UP_TO_Z_UP.T
-    positions = [clip["root"] @ _Y_UP_TO_Z_UP.T]
+    rotations = to_matrix(clip["rotvec"].astype(float) @ TO_Y_UP).swapaxes(0, 1).copy()
+    offsets = clip["offsets"] @ TO_Y_UP
+    positions = [clip["root"] @ TO_Y_UP]
     for joint, parent in enumerate(clip["parents"][1:], 1):
         rotations[joint] = rotations[parent] @ rotations[joint]
         positions.append(positions[parent] + rotations[parent] @ offsets[joint])

@@ -14,10 +14,9 @@ from torch import nn
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import MARKERS, both_sides, marker_indices
 from ...tracking_core.cameras.camera import Camera
-from ...tracking_core.learned.features import Gaze
+from ...tracking_core.learned.features import RATE, Gaze
 from ...tracking_core.observations import KEYPOINT_NAMES, Keypoints
 from ...tracking_core.rotations import swing, unit
-from .corpus import RATE
 from .record import Shot
 
 _NEAREST = dict.fromkeys(both_sides("Ear"), "Head") | dict.fromkeys(both_sides("Eye"), "Nose")

@@ -9,22 +9,21 @@ from scipy.special import expit
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import (
     CONTACT_HEIGHTS,
-    CONTACTS,
     MIRRORED_MARKERS,
     both_sides,
     marker_indices,
 )
 from ...tracking_core.cameras.camera import Camera
-from ...tracking_core.learned.features import describe
+from ...tracking_core.evidence.contacts import CONTACT_MARKERS
+from ...tracking_core.learned.features import RATE, describe
 from ...tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
 from ...tracking_core.rotations import to_matrix, unit
-from .corpus import RATE
 from .detector_model import NEAREST_MARKERS, DetectorModel
 from .filming import WIDTH, film
 from .motions import FRAMES, Motions
 from .record import Shot
 
-_HIPS, _CONTACTS = marker_indices("LeftHip", "RightHip"), marker_indices(*CONTACTS)
+_HIPS = marker_indices("LeftHip", "RightHip")
 _LEGS = keypoint_indices(*both_sides("Knee", "Ankle", "Heel", "Toe"))
 _ARMS = keypoint_indices(*both_sides("Elbow", "Wrist", "Pinky", "Index", "Thumb"))
 _FINGERS, _FEET = (keypoint_indices(*both_sides(*n)) for n in (("Pinky", "Index", "Thumb"), ("Heel", "Toe")))
@@ -115,7 +114,7 @@ def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[
     frames = np.arange(FRAMES)
     to_gaze = (gaze.axes @ shot.camera.pose_at(frames)[0]).swapaxes(1, 2)
     hips = shot.markers[:, _HIPS].mean(1, keepdims=True)
-    contacts = gaussian_filter1d(shot.markers[:, _CONTACTS], 0.8, axis=0, mode="nearest")
+    contacts = gaussian_filter1d(shot.markers[:, CONTACT_MARKERS], 0.8, axis=0, mode="nearest")
     speed = np.linalg.norm(np.gradient(contacts, axis=0), axis=-1) * RATE
     return {
         "features": features,

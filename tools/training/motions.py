@@ -19,8 +19,9 @@ from ...tracking_core.body.anatomy import (
     other_side,
 )
 from ...tracking_core.body.skeleton import JOINTS, POSITION, ROTATION, Skeleton
+from ...tracking_core.learned.features import RATE
 from ...tracking_core.rotations import compose, to_matrix
-from .corpus import HELD_OUT, RATE, reach
+from .corpus import HELD_OUT, reach
 
 FRAMES = 72
 

@@ -17,8 +17,8 @@ from ...addon.capture.blazepose import CROP_SIZE, LandmarkNetwork, Region
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import marker_indices
 from ...tracking_core.cameras.camera import Camera
+from ...tracking_core.learned.features import RATE
 from ...tracking_core.observations import Keypoints
-from .corpus import RATE
 from .filming import WIDTH, film
 from .motions import FRAMES, Motion, Motions
 from .studio import Figure, Studio

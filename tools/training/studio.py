@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ...addon.capture.blazepose import CROP_SIZE, Region
+from ...addon.capture.formats.bvh import TO_Y_UP
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
@@ -25,7 +26,6 @@ void main() {
 _FRAGMENT = """#version 330
 in float light; in vec2 place; out vec4 colour; uniform sampler2D paint; uniform vec3 tint;
 void main() { colour = vec4((0.05 + 0.95 * texture(paint, place).rgb) * light * tint, 1); }"""
-_Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _NEXT = {PARENTS[k]: k for k in range(1, len(BONES)) if BONES[k].head == BONES[PARENTS[k]].tail}
 _FLESHY = [not name.endswith(("Head", "Hand", "Foot", "ToeBase")) for name in BONE_NAMES]
 
@@ -46,7 +46,7 @@ class Figure:
     def from_avatar(cls, avatar: Any) -> "Figure":
         """From the benchmark's `Avatar`, with vertices merged on a grid finer than a crop's pixel pairs."""
         floor = np.array([0, avatar.points[:, 1].min(), 0])
-        points, rest = (((p - floor) / avatar.height) @ _Y_UP_TO_Z_UP.T for p in (avatar.points, avatar.rest))
+        points, rest = (((p - floor) / avatar.height) @ TO_Y_UP for p in (avatar.points, avatar.rest))
         heads = rest[[avatar.names.index(name) for name in BONE_NAMES]]
         heads[0] = (heads[BONE_NAMES.index("LeftUpLeg")] + heads[BONE_NAMES.index("RightUpLeg")]) / 2
         owner = np.zeros(len(avatar.names), int)
@@ -62,7 +62,7 @@ class Figure:
         _, kept, vertex = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         corners = avatar.faces.reshape(-1, 3)
         faces = vertex[corners[(cell[corners] != np.roll(cell[corners], 1, 1)).all(1)]]
-        normals = avatar.normals[kept] @ _Y_UP_TO_Z_UP.T
+        normals = avatar.normals[kept] @ TO_Y_UP
         return cls(
             middles[cell[kept]], normals, avatar.uv[kept], weights[leader[cell[kept]]], faces, heads, avatar.texture
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..body.model import Posed
 from ..learned.lifter import Lifted
 from .interface import BODY, Derivatives, Residuals, Shared, camera_key, cauchy, soft_absolute
@@ -16,30 +16,31 @@ from .markers import Projection, body_residuals
 
 
 @dataclass(frozen=True)
-class LiftedPixels:
-    """`(project(marker) − lifted pixel) / σ`."""
-
+class _FromLifter:
     view: int
     lifted: Lifted
     weight: float
+
+    def _trusted(self, frames: Ints, cost: Floats, robust: Floats) -> tuple[Floats, Floats]:
+        """A loss's costs (N,) and weights (N, P, 1), scaled by what the lifter's word is worth in each frame."""
+        trust = self.lifted.trust[frames] * self.weight
+        return cost * trust**2, robust * trust[:, None, None]
+
+
+class LiftedPixels(_FromLifter):
+    """`(project(marker) − lifted pixel) / σ`."""
 
     span = 1
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         projection = Projection(posed, slice(None), self.view, shared[camera_key(self.view)], frames)
         targets, spreads = self.lifted.pixels[frames], self.lifted.pixel_spreads[frames, :, None]
-        trust = self.lifted.trust[frames] * self.weight
-        cost, robust = cauchy((projection.pixels - targets) / spreads, 3)
-        return projection.residuals(cost * trust**2, targets, robust / spreads * trust[:, None, None], derivatives)
+        cost, robust = self._trusted(frames, *cauchy((projection.pixels - targets) / spreads, 3))
+        return projection.residuals(cost, targets, robust / spreads, derivatives)
 
 
-@dataclass(frozen=True)
-class LiftedPose:
+class LiftedPose(_FromLifter):
     """`(gaze · (marker − hips) / height − lifted point) / σ`."""
-
-    view: int
-    lifted: Lifted
-    weight: float
 
     span = 1
 
@@ -49,9 +50,8 @@ class LiftedPose:
         seen = (posed.markers - posed.positions[:, :1]) @ rotations.swapaxes(1, 2) / height
         # The hips' markers define the origin, so their own tiny errors say nothing of the lifter's accuracy.
         spreads = np.maximum(self.lifted.point_spreads[frames], 0.006)
-        errors, trust = (seen - self.lifted.points[frames]) / spreads, self.lifted.trust[frames] * self.weight
-        cost, robust = cauchy(errors, 4)
-        robust *= trust[:, None, None]
+        errors = (seen - self.lifted.points[frames]) / spreads
+        cost, robust = self._trusted(frames, *cauchy(errors, 4))
         by_frames, others = [], {}
         if derivatives:
             weights = (robust / spreads)[..., None]
@@ -59,16 +59,11 @@ class LiftedPose:
             by_frames[0][..., :3] = 0  # Moving the hips moves everything.
         if derivatives == Derivatives.ALL:
             others[key] = weights * self.lifted.camera_jacobian(rotations, seen, frames)
-        return body_residuals(posed, cost * trust**2, errors * robust, by_frames, others)
+        return body_residuals(posed, cost, errors * robust, by_frames, others)
 
 
-@dataclass(frozen=True)
-class LiftedTravel:
+class LiftedTravel(_FromLifter):
     """`(gaze · (hips' step to the next frame) / height − lifted velocity) / σ`."""
-
-    view: int
-    lifted: Lifted
-    weight: float
 
     span = 2
 
@@ -76,10 +71,9 @@ class LiftedTravel:
         key, height, lifted, now = camera_key(self.view), shared[BODY].height, self.lifted, frames[:-1]
         rotations = lifted.gaze_rotations(shared[key], now)
         seen = np.diff(posed.positions[:, :1], axis=0) @ rotations.swapaxes(1, 2) / height
-        spreads, trust = lifted.velocity_spreads[now, None], lifted.trust[now] * self.weight
+        spreads = lifted.velocity_spreads[now, None]
         errors = (seen - (lifted.velocity[now] + lifted.velocity[now + 1])[:, None] / 2) / spreads
-        cost, robust = soft_absolute(errors, 2)
-        robust *= trust[:, None, None]
+        cost, robust = self._trusted(now, *soft_absolute(errors, 2))
         by_frames, others = [], {}
         if derivatives:
             weights = (robust / spreads)[..., None]
@@ -88,16 +82,11 @@ class LiftedTravel:
             by_frames = [-ahead, ahead]
         if derivatives == Derivatives.ALL:
             others[key] = weights * lifted.camera_jacobian(rotations, seen, now)
-        return body_residuals(posed, cost * trust**2, errors * robust, by_frames, others)
+        return body_residuals(posed, cost, errors * robust, by_frames, others)
 
 
-@dataclass(frozen=True)
-class LiftedUp:
+class LiftedUp(_FromLifter):
     """`(gaze · Z − lifted up) / σ`, which turns the camera and not the body."""
-
-    view: int
-    lifted: Lifted
-    weight: float
 
     span = 1
 
@@ -105,8 +94,7 @@ class LiftedUp:
         key, lifted = camera_key(self.view), self.lifted
         rotations = lifted.gaze_rotations(shared[key], frames)
         seen, spreads = rotations[:, None, :, 2], lifted.up_spreads[frames, None, None]
-        errors, trust = (seen - lifted.up[frames, None]) / spreads, lifted.trust[frames] * self.weight
-        cost, robust = cauchy(errors, 3)
-        robust *= trust[:, None, None]
+        errors = (seen - lifted.up[frames, None]) / spreads
+        cost, robust = self._trusted(frames, *cauchy(errors, 3))
         by_camera = (robust / spreads)[..., None] * lifted.camera_jacobian(rotations, seen, frames)
-        return Residuals(cost * trust**2, (errors * robust)[:, 0], None, {key: by_camera[:, 0]})
+        return Residuals(cost, (errors * robust)[:, 0], None, {key: by_camera[:, 0]})

@@ -14,11 +14,11 @@ from ..body.anatomy import (
     MIRRORED_MARKERS,
     PARENTS,
     both_sides,
-    marker_indices,
 )
 from ..body.skeleton import ANCESTRY
 from ..corrections import Correction
 from ..errors import InputError
+from ..evidence.contacts import CONTACT_MARKERS
 from ..evidence.pins import Pin
 from ..learned.lifter import Lifted
 from ..rotations import swing, to_matrix
@@ -34,7 +34,6 @@ _SWAPPED = {
     part: _CARRIES[[BONE_NAMES.index(bone) for bone in bones]].any(0)
     for part, bones in (("legs", both_sides("Leg")), ("arms", both_sides("ForeArm")), ("body", ["Hips"]))
 }
-_CONTACT_MARKERS = marker_indices(*CONTACTS)
 _FEET = {side: [CONTACTS.index(side + part) for part in ("Heel", "Ball")] for side in ("Left", "Right")}
 
 
@@ -87,7 +86,7 @@ def corrected_view(lifted: Lifted, corrections: Sequence[Correction], pins: Sequ
 def _swapped(lifted: Lifted, correction: Correction) -> Lifted:
     chosen, frames = _SWAPPED[correction.target], correction.frames
     markers = np.where(chosen, MIRRORED_MARKERS, np.arange(len(MARKERS)))
-    contacts = np.where(chosen[_CONTACT_MARKERS], MIRRORED_CONTACTS, np.arange(len(CONTACTS)))
+    contacts = np.where(chosen[CONTACT_MARKERS], MIRRORED_CONTACTS, np.arange(len(CONTACTS)))
     orders = dict.fromkeys(("pixels", "pixel_spreads", "points", "point_spreads"), markers)
     arrays = {}
     for name, order in (orders | {"still": contacts, "grounded": contacts}).items():

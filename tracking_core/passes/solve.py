@@ -12,6 +12,7 @@ from ..corrections import Feel
 from ..errors import InputError
 from ..evidence.interface import BODY, camera_key
 from ..evidence.keypoints import KeypointEvidence
+from ..learned.features import RATE
 from ..learned.lifter import Lifted, Lifter
 from ..observations import Keypoints
 from ..solvers.smoother import BlockPrior, Estimate
@@ -140,7 +141,7 @@ def _filter(
 def _priors(
     skeleton: Skeleton, cameras: Mapping[int, Camera], worth: Floats, settings: SolveSettings
 ) -> dict[str, BlockPrior]:
-    seconds = min(np.count_nonzero(worth), WINDOW) / 30
+    seconds = min(np.count_nonzero(worth), WINDOW) / RATE
     measured = settings.calibrated and len(cameras) > 1
     priors = {
         BODY: shape_prior(skeleton, 0.03 if measured else 0.0005, _USUAL_SHAPE * len(cameras) * np.sqrt(1 + seconds))
