@@ -6,7 +6,8 @@ import tempfile
 import pytest
 
 # Blender is a module only for some Python versions.
-collect_ignore = [] if importlib.util.find_spec("bpy") else ["addon/scene", "addon/ui", "delivery/test_extension.py"]
+_NEED_BLENDER = ["addon/scene", "addon/ui", "delivery/test_extension.py", "released/test_stored_blend.py"]
+collect_ignore = [] if importlib.util.find_spec("bpy") else _NEED_BLENDER
 
 _profile = tempfile.TemporaryDirectory(prefix="limber-profile-")
 os.environ["BLENDER_USER_RESOURCES"] = _profile.name  # keeps the tests out of the developer's own Blender
@@ -33,6 +34,6 @@ def pytest_sessionfinish(session, exitstatus):
 @pytest.hookimpl(trylast=True)
 def pytest_unconfigure(config):
     _profile.cleanup()
-    if "rigify" in sys.modules:  # bpy 4.5 then hangs as the interpreter exits
+    if "bpy" in sys.modules:  # bpy 4.5 may hang as the interpreter exits
         sys.stdout.flush()
         os._exit(config.exit_status)

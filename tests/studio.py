@@ -5,10 +5,12 @@ import numpy as np
 from limber.tracking_core.body.anatomy import ANGLES, MARKER_NAMES
 from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.cameras.camera import Camera
-from limber.tracking_core.observations import KEYPOINT_NAMES, Keypoints
+from limber.tracking_core.observations import KEYPOINT_NAMES, Keypoints, keypoint_indices
 from limber.tracking_core.rotations import unit
 
 HEIGHT = 1.75
+_PAIRED = ("Eye", "Ear", "Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
+COCO = keypoint_indices("Nose", *(side + name for name in _PAIRED for side in ("Left", "Right")))
 _SEEN = np.array([name in MARKER_NAMES for name in KEYPOINT_NAMES])
 _MARKERS = [MARKER_NAMES.index(name) if name in MARKER_NAMES else 0 for name in KEYPOINT_NAMES]
 

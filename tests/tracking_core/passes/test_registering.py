@@ -65,7 +65,9 @@ def test_samples_behind_a_nearer_part_are_hidden():
 def test_patches_measure_a_jitter_to_a_fraction_of_a_pixel(crops):
     jitter = PIXEL * np.random.default_rng(0).uniform(-1, 1, len(TRUTH))
     rough = slid(TRUTH, jitter)
-    for evidence in register(Estimate(rough, SHARED), np.ones(len(TRUTH)), 0, enumerate(crops), 1):
+    places, motions = register(Estimate(rough, SHARED), np.ones(len(TRUTH)), 0, enumerate(crops), 1)
+    assert (places.span, motions.span) == (1, 2)
+    for evidence in (places, motions):
         found = evidence.residuals(SKELETON.pose(rough), FRAMES, SHARED, Derivatives.POSE)
         slopes = found.by_pose[..., -DOF:][..., :3] @ CAMERA.rotations[0, 0]
         measured = (slopes * found.values).sum(1) / (slopes * slopes).sum(1)
