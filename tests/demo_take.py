@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 from clips import DEMO
 
-from limber.addon.capture.detection import subject_keypoints
-from limber.addon.capture.weights import load_lifter
+from limber.addon.capture.detect.detection import subject_keypoints
+from limber.addon.capture.detect.learned import load_lifter
 from limber.tracking_core.body.anatomy import both_sides, marker_indices
 from limber.tracking_core.cameras.camera import Camera
-from limber.tracking_core.passes.solve import SolveSettings, solve
+from limber.tracking_core.corrections import Feel
+from limber.tracking_core.passes.performance import solve_performance
+from limber.tracking_core.passes.presets import PRESETS, Search
+from limber.tracking_core.passes.sources.keypoints import KeypointSource, Known
 from limber.tracking_core.rotations import best_rotation
 from limber.tracking_core.take import Take, View
 
@@ -26,11 +29,12 @@ def keypoints():
     return subject_keypoints(DEMO)
 
 
-def tracked(seen, size=SIZE, known_lens=False, **settings):
+def tracked(seen, size=SIZE, known_lens=False):
     camera = replace(Camera.usual(size), focal=np.full(2, FOCAL)) if known_lens else Camera.usual(size)
-    settings = SolveSettings(HEIGHT, known_lens=known_lens, **settings)
-    solution = solve(seen.times, [camera], [seen], load_lifter(), settings)
-    return Take(seen.times, (View(str(DEMO), solution.cameras[0], 30),), (solution.performance,))
+    preset, known = PRESETS["balanced"], Known(HEIGHT, lens=known_lens)
+    source = KeypointSource(seen.times, [seen], load_lifter(), known, preset.filter_every, preset.keypoint_iterations)
+    performance, (camera,) = solve_performance(seen.times, [camera], [source], Search(), Feel())
+    return Take(seen.times, (View(str(DEMO), camera, 30),), (performance,))
 
 
 @cache

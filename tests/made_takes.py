@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from limber.tracking_core.body.anatomy import ANGLE_NAMES, BONE_NAMES, CONTACTS, LIMBS
-from limber.tracking_core.body.skeleton import DOF, Skeleton
+from limber.tracking_core.body.anatomy import ANGLE_NAMES, BONE_NAMES, CONTACTS, DOF, LIMBS
+from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.take import Hypotheses, Performance, Take, View
 

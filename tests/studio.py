@@ -18,9 +18,9 @@ _MARKERS = [MARKER_NAMES.index(name) if name in MARKER_NAMES else 0 for name in 
 def states_at(times, seed=0, at=(0, 0)):
     """Someone who wanders, turns and waves their limbs, never the same way twice."""
     rng = np.random.default_rng(seed)
-    usual, spread = np.radians([(angle.usual, angle.spread) for angle in ANGLES]).T
+    usual, sigma = np.radians([(angle.usual, angle.sigma) for angle in ANGLES]).T
     middle = np.concatenate([[*at, 0.52 * HEIGHT, 0, 0, 0], usual])
-    reach = np.concatenate([[0.35, 0.35, 0.01, 0.04, 0.04, 0.5], 0.3 * spread])
+    reach = np.concatenate([[0.35, 0.35, 0.01, 0.04, 0.04, 0.5], 0.3 * sigma])
     paces = rng.uniform(0.5, 5, (3, len(middle))) * np.where(np.arange(len(middle)) < 6, 0.4, 1)
     return middle + reach * np.sin(times[:, None, None] * paces + rng.uniform(0, 7, paces.shape)).sum(1)
 

@@ -17,7 +17,7 @@ CONTENTS = ("__init__.py", "LICENSE", "addon", "tracking_core", "assets")
 SIZE_LIMIT = 200_000_000  # bytes, at extensions.blender.org
 
 # Only what we import. Never numpy, which would shadow Blender's own.
-WHEELS = ["scipy==1.17.1", "av==18.1.1", "pillow==13.0.0", "ai-edge-litert==2.4.1", "flatbuffers==26.12.11"]
+WHEELS = ["scipy==1.17.1", "av==18.1.1", "pillow==13.0.0", "ai-edge-litert==2.4.1"]
 PYTHONS = ["3.11", "3.13"]  # Blender 4.5 and 5.0; 5.1 and 5.2
 WHEEL_TAGS = {
     "linux-x64": ["manylinux_2_28_x86_64", "manylinux_2_27_x86_64"],

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from ..tracking_core.arrays import Floats
-from ..tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
+from ..tracking_core.body.anatomy import BONE_NAMES, BONES, DOF, PARENTS
 from ..tracking_core.body.flesh import BALLS
 from ..tracking_core.body.metaballs import ROWS, SIGNS, SoftBody
 from ..tracking_core.body.model import Posed
-from ..tracking_core.body.skeleton import DOF, Skeleton
+from ..tracking_core.body.skeleton import Skeleton
 from .training.studio import Figure
 
 _POSES, _POINTS = 3, 500  # for each avatar, and for each pose
 _TRUNK = BONE_NAMES.index("Head")
-_SPREAD = 0.01  # of a point about the skin, in body heights
+_SIGMA = 0.01  # of a point about the skin, in body heights
 
 
 def skin_points(figure: Figure, posed: Posed, pose: int, skeleton: Skeleton, rng: np.random.Generator) -> Floats:
@@ -53,7 +53,7 @@ def fit(posed: Posed, points: Floats) -> tuple[Floats, Floats]:
         hessian, gradient, misses = np.diag(hold), hold * (table - start).ravel(), []
         for pose in range(len(points)):
             field = body.field(points[pose : pose + 1], slice(pose, pose + 1))
-            weights = 1 / np.hypot(_SPREAD, field.distances[0])
+            weights = 1 / np.hypot(_SIGMA, field.distances[0])
             pulls = -4 * field.shares[0, :, None] * field.units[0] * field.metres * weights
             rows = np.zeros((*table.shape, _POINTS), np.float32)
             for ball, pull, units in zip(field.balls, pulls, field.units[0], strict=True):

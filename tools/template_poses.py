@@ -7,7 +7,8 @@ import numpy as np
 from scipy.cluster.vq import kmeans2, vq
 
 from ..addon.capture.bank_file import POSES
-from ..tracking_core.body.skeleton import ROTATION, Skeleton
+from ..tracking_core.body.articulation import ROTATION
+from ..tracking_core.body.skeleton import Skeleton
 from ..tracking_core.rotations import compose, to_matrix
 from .training.corpus import HELD_OUT
 

@@ -1,12 +1,15 @@
 """The result of tracking: who did what, and the cameras that saw it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from .arrays import Bools, Floats
+from .body.articulation import ROTATION
 from .body.metaballs import Physique
-from .body.skeleton import ROTATION, Skeleton
+from .body.model import BodyModel
+from .body.skeleton import Skeleton
 from .cameras.camera import Camera
 from .corrections import Correction, Feel
 from .observations import Keypoints
@@ -24,10 +27,16 @@ class View:
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """The modes that survived each of T frames, the strongest first."""
+    """The modes that survived each of T frames: first the one on the best path, then the strongest."""
 
     states: Floats  # (T, M, dof)
-    log_heights: Floats  # (T, M): against the strongest; -inf where a frame has fewer modes
+    log_heights: Floats  # (T, M): against the first; -inf where a frame has fewer modes
+
+    def about(self, body: BodyModel[Any], states: Floats) -> "Hypotheses":
+        """With the first mode moved onto `states` (T, dof), and the others moved alike."""
+        moves = body.difference(states, self.states[:, 0])
+        moved = body.step(self.states, np.broadcast_to(moves[:, None], self.states.shape))
+        return Hypotheses(moved.astype(np.float32), self.log_heights)
 
 
 @dataclass(frozen=True)
@@ -85,3 +94,8 @@ def frames_per_step(frame_rate: float) -> int:
 def take_rate(frame_rate: float) -> float:
     """The rate, 20 to 40 Hz, at which footage is solved. Slow footage gets frames in between."""
     return frame_rate / frames_per_step(frame_rate) * max(1, round(30 / frame_rate - 0.01))
+
+
+def rate_of(times: Floats) -> float:
+    """Frames a second, of evenly spaced times."""
+    return float(1 / (times[1] - times[0]))

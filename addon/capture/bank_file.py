@@ -7,12 +7,11 @@ import numpy as np
 from PIL import Image
 
 from ...tracking_core.arrays import Floats
-from ...tracking_core.body.anatomy import BONES
-from ...tracking_core.body.skeleton import DOF
+from ...tracking_core.body.anatomy import BONES, DOF
 from ...tracking_core.errors import InputError
 from ...tracking_core.templates.bank import TemplateBank
 from .files import ASSETS, replacing
-from .records import read_record, write_record
+from .store.records import read_record, write_record
 
 SUFFIX = ".limberbank"
 VERSION = 1

@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from ...tracking_core.errors import InputError
+from ...tracking_core.passes.presets import PRESETS
 from .files import ASSETS, check_writable, describe
-from .job import PRESETS, TRACKERS, Job
-from .progress import Progress, Status
-from .threads import keep_freed_memory, limit_maths_threads
+from .job import TRACKERS, Job
+from .tasks.progress import Progress, Status
+from .tasks.threads import keep_freed_memory, limit_maths_threads
 
 if TYPE_CHECKING:
     from .take_file import TakeFile
@@ -133,12 +134,12 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _track(options: argparse.Namespace) -> None:
-    from .cache import default_folder
+    from .store.cache import default_folder
 
     given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Job) if field.name in options}
     given = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     given.setdefault("cache", str(default_folder()))
-    job = Job(**given)
+    job = Job(**given).checked()
     _check_outputs(options, job)
     from .pipeline import run
 
@@ -153,7 +154,7 @@ def _export(options: argparse.Namespace) -> None:
     take_file = read_take_file(options.take)
     _check_outputs(options, take_file.job)
     if feel := {name: getattr(options, name) for name in ("smoothness", "foot_lock") if name in options}:
-        from .revision import Revision
+        from .tasks.revision import Revision
 
         with _progress_bar() as tell:
             for person, saved in enumerate(take_file.take.performances):
@@ -172,7 +173,7 @@ def _demo(_: argparse.Namespace) -> None:
 
 
 def _check_outputs(options: argparse.Namespace, job: Job) -> None:
-    from .exports import check_format
+    from .formats.exports import check_format
 
     if not (options.output or options.overlay or options.save_calibration):
         raise InputError("nothing to write: give -o OUT.bvh")
@@ -181,7 +182,7 @@ def _check_outputs(options: argparse.Namespace, job: Job) -> None:
     if options.save_calibration and options.save_calibration.suffix.lower() != ".toml":
         raise InputError(f"{options.save_calibration}: a calibration's name must end with .toml")
     if options.overlay:
-        from .overlay import check_overlay_name
+        from .formats.overlay import check_overlay_name
 
         check_overlay_name(options.overlay)
     for path in filter(None, [*options.output, options.save_calibration, options.overlay]):
@@ -191,7 +192,7 @@ def _check_outputs(options: argparse.Namespace, job: Job) -> None:
 
 
 def _write_outputs(options: argparse.Namespace, take_file: "TakeFile") -> None:
-    from .exports import export_calibration, export_everyone
+    from .formats.exports import export_calibration, export_everyone
 
     for path in options.output:
         for written in export_everyone(path, take_file):
@@ -200,7 +201,7 @@ def _write_outputs(options: argparse.Namespace, take_file: "TakeFile") -> None:
         export_calibration(options.save_calibration, take_file)
         print("Wrote", options.save_calibration)
     if options.overlay:
-        from .overlay import write_overlay
+        from .formats.overlay import write_overlay
 
         with _progress_bar() as tell:
             report = Progress(tell, 1).start("Drawing the overlay", 1)

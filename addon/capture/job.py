@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from ...tracking_core.errors import InputError
+from ...tracking_core.passes.presets import PRESETS, Search
 from .limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE, MAX_SIDE, MAX_VIEWS, MIN_SIDE
+from .tasks.progress import Status
 
-PRESETS = ("fast", "balanced", "best")
 TRACKERS = ("mht", "particle", "kalman")
 _PATHS, _PATH_LISTS = ("calibration", "depth", "bank", "start_pose"), ("videos", "keypoints", "mattes")
 
@@ -37,7 +39,7 @@ class Job:
         smoothness, foot_lock: Multiples of the usual strength; 0 turns each off.
         bank: A file of rendered templates, in place of the default body's.
         start_pose: A file with a pose that the user set on one frame.
-        modes: How many hypotheses the MHT keeps; None leaves it to the preset.
+        modes: How many hypotheses the MHT keeps; None for the usual number.
         people: How many to track, the most prominent first; None for everyone.
         cache: A folder that keeps detections between runs; None keeps nothing.
     """
@@ -71,7 +73,8 @@ class Job:
     bank: str | None = None
     start_pose: str | None = None
 
-    def __post_init__(self) -> None:
+    def checked(self) -> "Job":
+        """This job, if it can be run. It is not checked when it is made, as a take file keeps the job of its day."""
         views = len(self.videos or self.keypoints) or int(bool(self.depth))
         if not views:
             raise InputError("nothing to track: give a video")
@@ -84,8 +87,14 @@ class Job:
             raise InputError(f"there are {len(self.videos)} videos but {len(self.mattes)} mattes; give one for each")
         if self.depth and views > 1:
             raise InputError("depth can be used with one video at most")
-        if not self.detector and (views > 1 or self.people != 1 or self.keypoints):
-            raise InputError("without the detector, one person is tracked in one video, with no keypoints")
+        if not self.detector and (views > 1 or self.keypoints):
+            raise InputError("without the detector, one video is tracked, with no keypoints")
+        if (self.depth or not self.detector) and (self.people != 1 or self.moving_camera):
+            raise InputError("with depth, or without the detector, one person is tracked before a fixed camera")
+        if self.depth and not (self.calibration or self.intrinsics):
+            raise InputError(f"{self.depth}: depth needs the camera's lens; give a calibration or the intrinsics")
+        if self.flat and not (self.detector or self.start_pose):
+            raise InputError("with no detector, the 2D figure needs a start pose")
         if self.flat and (views > 1 or self.depth):
             raise InputError("the 2D figure is tracked in one video, without depth")
         if self.bank and self.detector:
@@ -107,7 +116,7 @@ class Job:
         if self.end is not None and not self.end > self.start:
             raise InputError(f"the end ({self.end:g} s) must come after the start ({self.start:g} s)")
         _check_range("the frame rate", self.fps, *FPS_RANGE)
-        _check_choice("preset", self.preset, PRESETS)
+        _check_choice("preset", self.preset, tuple(PRESETS))
         _check_choice("tracker", self.tracker, TRACKERS)
         _check_range("the smoothness", self.smoothness, 0, 10)
         _check_range("the foot lock", self.foot_lock, 0, 10)
@@ -117,6 +126,28 @@ class Job:
             _check_range("the number of people", self.people, 1, MAX_PEOPLE)
             if len(self.heights) > self.people:
                 raise InputError(f"there are more heights ({len(self.heights)}) than people ({self.people})")
+        return self
+
+    def perform(self, result: Path, tell: Callable[[Status], None]) -> None:
+        """As a task: write the take file."""
+        from .pipeline import run
+        from .take_file import write_take_file
+
+        write_take_file(result, run(self, tell))
+
+    @property
+    def detects(self) -> bool:
+        """Whether there are keypoints to track with."""
+        return self.detector and bool(self.videos or self.keypoints)
+
+    @property
+    def camera_moves(self) -> bool | None:
+        """None where the footage is to tell."""
+        return self.moving_camera if self.detects and not (self.depth or self.flat) else False
+
+    @property
+    def search(self) -> Search:
+        return Search(self.tracker, self.modes or Search().modes)
 
     @property
     def inputs(self) -> list[str]:

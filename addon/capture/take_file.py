@@ -11,12 +11,14 @@ import numpy as np
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.errors import InputError
 from ...tracking_core.take import Take
-from .footage_info import FootageInfo
 from .job import Job
-from .records import read_record, write_record
+from .media.footage_info import FootageInfo
+from .store.records import build, reading, with_arrays, write_record
+from .store.take_migrations import MIGRATIONS
+from .store.take_schema import take_from, take_table
 
 SUFFIX = ".limber"
-VERSION = 1  # Raise it for any new or changed field, here or in what a TakeFile holds.
+VERSION = 2
 _KIND = "Limber take"
 
 
@@ -35,16 +37,10 @@ class TakeFile:
             raise InputError(f"{self.footage[0].path}: no usable motion could be solved from it")
 
 
-@dataclass(frozen=True)
-class _Stored:
-    content: TakeFile
-    folder: str  # where the file was written
-
-
 def write_take_file(path: str | Path, take_file: TakeFile) -> None:
-    path = Path(path)
-    content = _with_paths(take_file, _absolute)
-    write_record(path, _KIND, VERSION, _Stored(content, str(path.absolute().parent)))
+    path, content = Path(path), _with_paths(take_file, _absolute)
+    about = {"footage": content.footage, "settings": content.job, "folder": str(path.absolute().parent)}
+    write_record(path, _KIND, VERSION, take_table(content.take, content.figures) | about)
 
 
 def _absolute(source: str) -> str:
@@ -55,16 +51,22 @@ def _absolute(source: str) -> str:
 def read_take_file(path: str | Path) -> TakeFile:
     """Open a take file. Footage that has moved along with the file is found at its new place."""
     path = Path(path)
-    stored = read_record(path, _KIND, VERSION, _Stored)
+    with reading(path, _KIND, VERSION) as (version, record, arrays):
+        table = with_arrays(record, arrays)
+        for old in range(version, VERSION):
+            table = MIGRATIONS[old](table)
+        take, figures = take_from(table)
+        footage = tuple(build(FootageInfo, table["footage"][view], {}) for view in range(len(take.views)))
+        content, written_in = TakeFile(take, footage, build(Job, table["settings"], {}), figures), str(table["folder"])
 
     def relocated(source: str) -> str:
         # Compared as text, as the file may come from another platform.
-        was, folder = (text.replace("\\", "/").rstrip("/").split("/") for text in (source, stored.folder))
+        was, folder = (text.replace("\\", "/").rstrip("/").split("/") for text in (source, written_in))
         shared = next((i for i, pair in enumerate(zip_longest(was, folder)) if pair[0] != pair[1]), len(folder))
         moved = path.absolute().parent.joinpath(*[".."] * (len(folder) - shared), *was[shared:])
         return os.path.normpath(moved) if os.path.exists(moved) else source  # noqa: PTH110 - it never raises
 
-    return _with_paths(stored.content, relocated)
+    return _with_paths(content, relocated)
 
 
 def _with_paths(content: TakeFile, change: Callable[[str], str]) -> TakeFile:

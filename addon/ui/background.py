@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING
 import bpy
 
 from ...tracking_core.errors import InputError
-from ..capture.progress import Status
+from ..capture.tasks.interface import Task
+from ..capture.tasks.progress import Status
 from .state import current, fail, reporting
 
 if TYPE_CHECKING:
-    from ..capture.footage_info import FootageInfo
-    from ..capture.job import Job
-    from ..capture.revision import Revision
-    from ..capture.survey import Survey
+    from ..capture.media.footage_info import FootageInfo
 
 Steps = Generator[Status, None, None]
 SLICE_SECONDS = 0.08  # of work between two looks at the user's input
@@ -94,9 +92,9 @@ def _data_in_use(context: bpy.types.Context) -> bool:
     return dragging or bool(bpy.app.is_job_running("RENDER"))
 
 
-def in_worker(task: "Job | Revision | Survey", result: Path) -> Generator[Status, None, list[str]]:
+def in_worker(task: Task, result: Path) -> Generator[Status, None, list[str]]:
     """Have the worker process write `result`. Returns its warnings."""
-    from ..capture.worker import Worker
+    from ..capture.tasks.worker import Worker
 
     worker = Worker(task, result)
     try:
@@ -111,7 +109,7 @@ def in_worker(task: "Job | Revision | Survey", result: Path) -> Generator[Status
 
 def surveyed(videos: tuple[str, ...], fps: float, scratch: Path) -> Generator[Status, None, list["FootageInfo"]]:
     """What the worker finds these videos to be like. `fps` is the rate of image sequences."""
-    from ..capture.survey import Survey, read_survey
+    from ..capture.tasks.survey import Survey, read_survey
 
     yield from in_worker(Survey(videos, fps), scratch / "survey.json")
     return read_survey(scratch / "survey.json")

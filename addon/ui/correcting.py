@@ -187,7 +187,7 @@ class SolveAgain(Background, bpy.types.Operator):
 
     def steps(self, scratch: Path) -> Steps:
         from ...tracking_core.corrections import Feel
-        from ..capture.revision import Revision
+        from ..capture.tasks.revision import Revision
         from .stored_takes import corrections_of, update_take
 
         stored, before, after = bpy.context.object.data.limber_take, scratch / "before", scratch / "after"

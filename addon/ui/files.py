@@ -60,7 +60,7 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..capture.exports import export
+        from ..capture.formats.exports import export
         from ..scene.exporting import export_character
         from .stored_takes import stored_take
 
@@ -88,7 +88,7 @@ class SaveCalibration(OnActiveArmature, ExportHelper, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..capture.exports import export_calibration
+        from ..capture.formats.exports import export_calibration
         from .stored_takes import stored_take
 
         export_calibration(absolute(self.filepath), stored_take(context.object))

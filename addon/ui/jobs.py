@@ -7,7 +7,7 @@ import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.job import Job
-from ..capture.progress import Status
+from ..capture.tasks.progress import Status
 from ..scene.clock import scene_rate, time_at
 from .background import surveyed
 from .inputs import absolute, present, user_folder
@@ -71,7 +71,7 @@ def _job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
         detector=settings.detector,
         bank=None if settings.detector else _path(settings.bank),
         cache=user_folder("cache"),
-    )
+    ).checked()
 
 
 def _path(path: str) -> str | None:

@@ -9,7 +9,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ...tracking_core.body.anatomy import BONE_NAMES, PARENTS
 from ...tracking_core.observations import KEYPOINT_NAMES
-from ...tracking_core.take import Performance, View
+from ...tracking_core.take import Hypotheses, Performance, View
 from ..scene.clock import time_at
 from .stored_takes import corrections_of, stored_take
 
@@ -62,9 +62,9 @@ def marks_of(scene: bpy.types.Scene, armature: bpy.types.Object) -> Iterator[Mar
 
 def _hypotheses(performance: Performance, frame: int, chosen: int) -> Iterator[Mark]:
     kept = np.isfinite(performance.hypotheses.log_heights[frame])
-    states = performance.hypotheses.states[frame, kept].astype(float)
-    states[:, :3] = performance.states[frame, :3]  # Refinement has moved the hips since.
-    heads = performance.skeleton.pose(states).positions
+    modes = Hypotheses(performance.hypotheses.states[[frame]], performance.hypotheses.log_heights[[frame]])
+    states = modes.about(performance.skeleton, performance.states[[frame]]).states[0, kept]
+    heads = performance.skeleton.pose(states.astype(float)).positions
     for index, joints in enumerate(heads):
         lines = np.stack([joints[PARENTS[1:]], joints[1:]], axis=1)
         yield (lines, _CHOSEN, 3) if index == chosen else (lines, _OTHERS, 1)

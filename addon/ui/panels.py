@@ -5,7 +5,7 @@ import textwrap
 
 import bpy
 
-from ..capture.progress import Status
+from ..capture.tasks.progress import Status
 from ..scene.clock import scene_rate, time_at
 from .files import CHARACTER_FORMATS, TAKE_FORMATS
 from .state import current

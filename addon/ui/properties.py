@@ -12,7 +12,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..capture.job import PRESETS, TRACKERS
+from ...tracking_core.passes.presets import PRESETS
+from ..capture.job import TRACKERS
 from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE
 from .versions import version_property
 
@@ -135,7 +136,7 @@ class Settings(bpy.types.PropertyGroup):
     modes: IntProperty(name="Modes", description="Hypotheses kept on each frame", default=10, min=1, max=MAX_MODES)
     set_up_scene: BoolProperty(
         name="Set Up Scene",
-        description="Look through the new camera, and match the scene's resolution and frame range to the video",
+        description="Appearance through the new camera, and match the scene's resolution and frame range to the video",
         default=True,
     )
 

@@ -10,10 +10,10 @@ import bpy
 import numpy as np
 
 from ...tracking_core.errors import InputError
-from ..capture.footage_info import FootageInfo
 from ..capture.formats.camera_paths import SUFFIX, write_camera_paths
 from ..capture.job import Job
-from ..capture.progress import Status
+from ..capture.media.footage_info import FootageInfo
+from ..capture.tasks.progress import Status
 from ..scene.clock import scene_rate, time_at
 from ..scene.reading import CAMERA_KEY, camera_with, posed_joints, read_camera
 from ..scene.timeline import Timeline, stage_for

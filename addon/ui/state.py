@@ -9,7 +9,7 @@ import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.files import describe
-from ..capture.progress import Status
+from ..capture.tasks.progress import Status
 
 
 @dataclass

@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ExportHelper
 
 from ...tracking_core.errors import InputError
 from ..capture.files import check_writable
-from ..capture.progress import Status
+from ..capture.tasks.progress import Status
 from .background import SLICE_SECONDS, Background, Steps, surveyed
 from .inputs import absolute, bone_map_of, chosen_armature
 

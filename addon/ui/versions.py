@@ -4,7 +4,7 @@ import bpy
 
 from ...tracking_core.errors import InputError
 
-VERSION = 1  # Raise it when those properties change their meaning, and whenever the take file's version rises.
+VERSION = 2  # Raise it when those properties change their meaning, and whenever the take file's version rises.
 LATER = "was saved by a later release of Limber; update to use it"
 
 

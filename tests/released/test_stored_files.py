@@ -12,9 +12,9 @@ from clips import DEMO
 
 from limber.addon.capture import bank_file
 from limber.addon.capture.cli import main
-from limber.addon.capture.revision import Revision
 from limber.addon.capture.take_file import read_take_file, write_take_file
-from limber.addon.capture.worker import Worker
+from limber.addon.capture.tasks.revision import Revision
+from limber.addon.capture.tasks.worker import Worker
 from limber.tracking_core.body.anatomy import BONE_NAMES, MARKER_NAMES
 from limber.tracking_core.body.prismatic import JOINT_NAMES
 from limber.tracking_core.corrections import Correction, Feel

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from scipy.spatial import KDTree
 
-from limber.addon.capture.cache import default_folder
+from limber.addon.capture.store.cache import default_folder
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.body.surface import rest_surface
 

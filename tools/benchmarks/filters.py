@@ -2,21 +2,24 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from limber.addon.capture.cache import default_folder
-from limber.addon.capture.calibration import cameras_for
-from limber.addon.capture.detection import subject_keypoints
-from limber.addon.capture.footage import probe
-from limber.addon.capture.weights import load_lifter
+from limber.addon.capture.detect.detection import subject_keypoints
+from limber.addon.capture.detect.learned import load_lifter
+from limber.addon.capture.media.footage import probe
+from limber.addon.capture.stage.calibration import cameras_for
+from limber.addon.capture.store.cache import default_folder
 from limber.tracking_core.body.anatomy import BONE_NAMES, both_sides
 from limber.tracking_core.body.prismatic import JOINT_NAMES
 from limber.tracking_core.cameras.camera import Camera
+from limber.tracking_core.corrections import Feel
 from limber.tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints
 from limber.tracking_core.passes.figure import solve_figure
-from limber.tracking_core.passes.solve import SolveSettings, solve
+from limber.tracking_core.passes.performance import solve_performance
+from limber.tracking_core.passes.presets import PRESETS, Search
+from limber.tracking_core.passes.sources.interface import Round
+from limber.tracking_core.passes.sources.keypoints import KeypointSource, Known
 from limber.tracking_core.rotations import unit
 
 from .common import Bench, Figures, mean
@@ -37,9 +40,9 @@ def tracker_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
     rows = {}
     for label, (tracker, modes) in TRACKERS.items():
         for stage, refine in (("alone", False), ("refined", True)):
-            settings, takes = SolveSettings(tracker=tracker, modes=modes, refine=refine), SETS["one-camera"].takes
+            search, takes = Search(tracker, modes), SETS["one-camera"].takes
             rows[f"{label}, {stage}"] = mean(
-                [_solved(bench, take, detected(bench, take), settings)[0] for take in takes]
+                [_solved(bench, take, detected(bench, take), search, refine)[0] for take in takes]
             )
     return rows
 
@@ -63,7 +66,7 @@ def leg_swap_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
         for label, (keypoints, modes) in runs.items():
             row = {"swapped_pct": 100 * float(swapped.mean()) * (keypoints is spoilt)}
             for stage, refine in (("alone", False), ("refined", True)):
-                figures, pixels, _ = _solved(bench, take, keypoints, SolveSettings(modes=modes, refine=refine))
+                figures, pixels, _ = _solved(bench, take, keypoints, Search(modes=modes), refine)
                 row |= {f"wrong_pct {stage}": _wrong_legs(pixels, truth), f"pose_mm {stage}": figures["pose_mm"]}
             rows[f"{take}, {label}"] = row
     return rows
@@ -75,7 +78,7 @@ def split_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
     for take in SETS["one-camera"].takes:
         truth, joints = (
             bench.scorer.read_truth(bench.takes / take),
-            _solved(bench, take, detected(bench, take), SolveSettings())[2],
+            _solved(bench, take, detected(bench, take), Search())[2],
         )
         true, found = (each[:, :12] - each[:, bench.scorer.HIPS].mean(1, keepdims=True) for each in (truth, joints))
         errors = 1000 * (found @ bench.scorer.best_rotation(found.reshape(-1, 3), true.reshape(-1, 3)) - true)
@@ -125,17 +128,22 @@ def true_pixels(bench: Bench, take: str) -> np.ndarray:
 
 
 def _solved(
-    bench: Bench, take: str, keypoints: Keypoints, settings: SolveSettings
+    bench: Bench, take: str, keypoints: Keypoints, search: Search, refine: bool = True
 ) -> tuple[Figures, np.ndarray, np.ndarray]:
     """Figures, and the joints (T, J, 2) in the picture and (T, J, 3) in the world."""
     camera, lifter, start = Camera.usual(true_camera(bench, take).size), load_lifter(), time.process_time()
-    solution = solve(keypoints.times, [camera], [keypoints], lifter, replace(settings, height=bench.heights(take)[0]))
+    preset, known = PRESETS["balanced"], Known(bench.heights(take)[0])
+    source = KeypointSource(
+        keypoints.times, [keypoints], lifter, known, preset.filter_every, preset.keypoint_iterations
+    )
+    rounds = tuple(Round) if refine else ()
+    performance, cameras = solve_performance(keypoints.times, [camera], [source], search, Feel(), rounds=rounds)
     cost = 1000 * (time.process_time() - start) / len(keypoints.times)
-    posed = solution.performance.skeleton.pose(solution.performance.states)
+    posed = performance.skeleton.pose(performance.states)
     joints = posed.positions[:, [BONE_NAMES.index(name) for name in bench.scorer.JOINTS]]
     figures = bench.score(take, keypoints.times, joints)
     kept = {name: figures[name] for name in ("pose_mm", "pa_mm", "world_mm", "shake", "slide_cm_s", "lost_pct")}
-    return kept | {"ms_a_frame": cost}, solution.cameras[0].project(joints, np.arange(len(joints))), joints
+    return kept | {"ms_a_frame": cost}, cameras[0].project(joints, np.arange(len(joints))), joints
 
 
 def _wrong_legs(pixels: np.ndarray, truth: np.ndarray) -> float:

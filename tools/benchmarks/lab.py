@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from limber.addon.capture.calibration import cameras_for
-from limber.addon.capture.footage import probe
+from limber.addon.capture.media.footage import probe
+from limber.addon.capture.stage.calibration import cameras_for
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.rotations import best_rotation, to_vector
 

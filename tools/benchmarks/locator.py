@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from limber.addon.capture.blazepose import keypoints_of
-from limber.addon.capture.calibration import cameras_for
-from limber.addon.capture.follower import Follower, Pace
-from limber.addon.capture.footage import open_footage, probe
-from limber.addon.capture.sightings import Spotter
+from limber.addon.capture.detect.blazepose import keypoints_of
+from limber.addon.capture.detect.detector import Detector
+from limber.addon.capture.detect.follower import Follower, Pace
+from limber.addon.capture.media.footage import open_footage, probe
+from limber.addon.capture.stage.calibration import cameras_for
 from limber.tracking_core.body.anatomy import both_sides
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.cameras.reaiming import reaimed
 from limber.tracking_core.cameras.self_calibration import Sample
-from limber.tracking_core.cameras.sides import with_steady_sides
 from limber.tracking_core.observations import Keypoints, keypoint_indices
 from limber.tracking_core.rotations import swing, unit
+from limber.tracking_core.sides import with_steady_sides
 
 from .common import Bench, Figures, mean
 from .filters import true_camera
@@ -32,7 +32,7 @@ def locator_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
     rows, takes, lab = {}, SETS["one-camera"].takes, bench.shared / "real" / "lab_one"
     videos = sorted(lab.glob("cam*.mp4"))
     given = cameras_for(lab / "calibration.toml", [probe(video) for video in videos])
-    rendered, real = [_sightings(bench.takes / take / "cam1.mp4") for take in takes], list(map(_sightings, videos))
+    rendered, real = [_detections(bench.takes / take / "cam1.mp4") for take in takes], list(map(_detections, videos))
     truths = [(true_camera(bench, take), bench.scorer.read_truth(bench.takes / take)[:, :12]) for take in takes]
     for kind in _KINDS:
         rows[f"rendered, {kind}"] = mean(
@@ -51,17 +51,17 @@ def locator_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
     return dict(sorted(rows.items()))
 
 
-def _sightings(video: Path) -> dict[str, Keypoints]:
+def _detections(video: Path) -> dict[str, Keypoints]:
     footage = open_footage(video)
-    with Spotter() as spotter:
-        tracks = Follower(spotter, footage.info, 1, 0, Pace(), None).follow(footage.frames(footage.select()))
-    sightings = max(tracks, key=lambda track: track.prominence).sightings
-    times = np.array([seen.time for seen in sightings])
-    return {kind: keypoints_of(times, [getattr(seen, kind) for seen in sightings]) for kind in _KINDS}
+    with Detector() as detector:
+        tracks = Follower(detector, footage.info, 1, 0, Pace(), None).follow(footage.frames(footage.select()))
+    detections = max(tracks, key=lambda track: track.prominence).detections
+    times = np.array([seen.time for seen in detections])
+    return {kind: keypoints_of(times, [getattr(seen, kind) for seen in detections]) for kind in _KINDS}
 
 
 def _errors(seen: Keypoints, camera: Camera, joints: np.ndarray) -> Figures:
-    """Millimetres from the `joints` (T, 12, 3): across the line of sight, and of the 3D guess at its best scale."""
+    """Millimetres from the `joints` (T, 12, 3): across the line of detect, and of the 3D guess at its best scale."""
     usable = seen.found & np.isfinite(joints).all((1, 2))
     local = camera.to_local(joints[usable], np.flatnonzero(usable))
     across = np.cross(unit(camera.rays(seen.pixels[usable][:, _JOINTS])), local)

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from limber.addon.capture.cache import default_folder
+from limber.addon.capture.store.cache import default_folder
 from limber.addon.capture.take_file import read_take_file
 
 from .common import Bench, Figures, mean

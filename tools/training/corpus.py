@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from ...addon.capture.formats.bvh import TO_Y_UP
 from ...tracking_core.arrays import Floats
-from ...tracking_core.body.anatomy import BONE_NAMES, LIMITS, PARENTS, SIDES, both_sides, marker_indices
-from ...tracking_core.body.skeleton import DOF, JOINTS, POSITION, ROTATION, Skeleton, angles_of
+from ...tracking_core.body.anatomy import BONE_NAMES, DOF, HUMAN, LIMITS, PARENTS, SIDES, both_sides, marker_indices
+from ...tracking_core.body.articulation import JOINTS, POSITION, ROTATION
+from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.learned.features import RATE
 from ...tracking_core.rotations import swing, to_matrix, to_vector, unit
 
@@ -74,7 +75,7 @@ def retarget(clip: dict[str, np.ndarray]) -> Floats:
     states = np.zeros((len(world), DOF))
     states[:, POSITION] = ratio * (places["LeftUpLeg"] + places["RightUpLeg"]) / 2
     states[:, ROTATION] = to_vector(world[:, 0])
-    states[:, JOINTS] = angles_of(vectors)
+    states[:, JOINTS] = HUMAN.angles_of(vectors)
     states[:, JOINTS] = signal.sosfiltfilt(signal.butter(3, 9, fs=RATE, output="sos"), states[:, JOINTS], axis=0)
 
     ankles = ratio * np.stack([places[name] for name in both_sides("Foot")], 1)

@@ -59,7 +59,7 @@ class _Upright:
             for name in ("pixels", "confidence", "relative")
         )
         logits = logit(confidence.clip(0.003, 0.997))
-        flat = (self.gaze.flatten(shot.camera.rays(pixels)) - self.flat) / _spreads(logits)
+        flat = (self.gaze.flatten(shot.camera.rays(pixels)) - self.flat) / _sigmas(logits)
         relative = relative @ self.roll.swapaxes(1, 2) - RELATIVE_HEIGHT * self.points[:, _MARKERS]
         return (np.dstack([flat, relative, logits]) / _UNITS).astype("f4")
 
@@ -67,7 +67,7 @@ class _Upright:
         answers = answers * _UNITS
         logits = answers[..., 5]
         logits[:, _LOCATED] = logits[:, _LOCATED].clip(-4, 3.5)
-        pixels = shot.camera.to_pixels(self.gaze.rays(self.flat + answers[..., :2] * _spreads(logits)))
+        pixels = shot.camera.to_pixels(self.gaze.rays(self.flat + answers[..., :2] * _sigmas(logits)))
         parts = pixels, expit(logits), (answers[..., 2:5] + RELATIVE_HEIGHT * self.points[:, _MARKERS]) @ self.roll
         plain, located = np.arange(_LOCATED.start), np.arange(_LOCATED.start)
         located[JOINTS] = np.arange(_LOCATED.start, len(_MARKERS))
@@ -77,11 +77,11 @@ class _Upright:
         return replace(shot, keypoints=keypoints[0], located=keypoints[1])
 
 
-def _spreads(logits: Floats) -> Floats:
+def _sigmas(logits: Floats) -> Floats:
     """(T, A, 1). The locator errs as far as its confidence says, so its answers are measured against that."""
-    spreads = np.ones_like(logits)
-    spreads[:, _LOCATED] = 1.5 * np.exp(-logits[:, _LOCATED] / 2)
-    return spreads[..., None]
+    sigmas = np.ones_like(logits)
+    sigmas[:, _LOCATED] = 1.5 * np.exp(-logits[:, _LOCATED] / 2)
+    return sigmas[..., None]
 
 
 class DetectorModel:
@@ -97,31 +97,31 @@ class DetectorModel:
         )
         self._fit(inputs.flatten(0, 1), answers.flatten(0, 1), steps)
         with torch.no_grad():
-            means, log_spreads = self._predict(inputs)
-        self._strays = ((answers - means) / log_spreads.exp()).numpy()
+            means, log_sigmas = self._predict(inputs)
+        self._strays = ((answers - means) / log_sigmas.exp()).numpy()
 
     def __call__(self, shot: Shot, rng: np.random.Generator) -> Shot:
         """The shot with keypoints such as the detector might have given."""
         view = _Upright.of(shot.markers, shot.camera)
         with torch.no_grad():
-            means, log_spreads = (part.numpy() for part in self._predict(torch.from_numpy(view.inputs)))
+            means, log_sigmas = (part.numpy() for part in self._predict(torch.from_numpy(view.inputs)))
         strays = self._strays[rng.integers(len(self._strays)), :: rng.choice([-1, 1])]
         strays = strays * np.exp(rng.normal(-0.15, 0.25)) * np.append(np.full(5, rng.choice([-1, 1])), 1)
-        return view.decode(means + np.exp(log_spreads) * strays, shot)
+        return view.decode(means + np.exp(log_sigmas) * strays, shot)
 
     def _predict(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         with torch.autocast("cpu", torch.bfloat16):
             outputs = self._network(inputs)
-        means, log_spreads = outputs.float().unflatten(-1, (2, -1, 6)).unbind(-3)
-        return means, log_spreads.clamp(-4, 2.5)
+        means, log_sigmas = outputs.float().unflatten(-1, (2, -1, 6)).unbind(-3)
+        return means, log_sigmas.clamp(-4, 2.5)
 
     def _fit(self, inputs: torch.Tensor, answers: torch.Tensor, steps: int) -> None:
         optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=0.1, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps, pct_start=0.1)
         for _ in range(steps):
             rows = torch.randint(len(inputs), (256,))
-            means, log_spreads = self._predict(inputs[rows] + 0.02 * torch.randn(256, inputs.shape[1]))
-            loss = ((answers[rows] - means).abs() * (-log_spreads).exp() + log_spreads).mean()
+            means, log_sigmas = self._predict(inputs[rows] + 0.02 * torch.randn(256, inputs.shape[1]))
+            loss = ((answers[rows] - means).abs() * (-log_sigmas).exp() + log_sigmas).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -14,7 +14,7 @@ from ...tracking_core.body.anatomy import (
     marker_indices,
 )
 from ...tracking_core.cameras.camera import Camera
-from ...tracking_core.evidence.contacts import CONTACT_MARKERS
+from ...tracking_core.evidence.priors.contacts import CONTACT_MARKERS
 from ...tracking_core.learned.features import RATE, describe
 from ...tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
 from ...tracking_core.rotations import to_matrix, unit

@@ -8,8 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from scipy.special import expit
 
-from ...addon.capture.blazepose import MASK_FEATURES
-from ...addon.capture.networks import Network
+from ...addon.capture.detect.networks import Network
 from .filming import film
 from .motions import Motions
 from .record import crop_about, load_figures, parser_for
@@ -22,7 +21,7 @@ _PICTURES = 400
 def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     figures, motions = load_figures(arguments), Motions(arguments.corpus)
-    studio, network, rng = Studio(), Network("pose_landmark_full", (MASK_FEATURES,)), np.random.default_rng(0)
+    studio, network, rng = Studio(), Network("body_and_mask"), np.random.default_rng(0)
     windows, cover = [], []
     for number in range(_PICTURES):
         motion = motions.draw(rng)
@@ -31,7 +30,7 @@ def main() -> None:
         pixels = camera.project(posed.markers, np.arange(1))
         view = posed.rotations[0], posed.positions[0], camera, 0, crop_about(pixels[0], rng)
         studio.dress(figures[number % len(figures)], motion.skeleton, rng)
-        (features,) = network(Scenery(pixels, False, rng).around(studio.draw(*view), view[-1]), 0, 1)
+        *_, features = network(Scenery(pixels, False, rng).around(studio.draw(*view), view[-1]), 0, 1)
         studio.shadow = 0.0
         cover.append(np.asarray(Image.fromarray(studio.draw(*view)[..., 3]).reduce(2))[1:-1:3, 1:-1:3] / 255)
         windows.append(np.moveaxis(sliding_window_view(features, (3, 3), (0, 1))[::3, ::3], 2, -1))

@@ -9,33 +9,27 @@ from scipy.special import expit
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import (
-    ANGLE_NAMES,
     BONE_NAMES,
     LENGTHS,
     LIMITS,
     SIDES,
+    angle_indices,
     both_sides,
     marker_indices,
-    other_side,
 )
-from ...tracking_core.body.skeleton import JOINTS, POSITION, ROTATION, Skeleton
+from ...tracking_core.body.articulation import JOINTS, POSITION, ROTATION
+from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.learned.features import RATE
 from ...tracking_core.rotations import compose, to_matrix
+from ...tracking_core.sides import mirrored_states
 from .corpus import HELD_OUT, reach
 
 FRAMES = 72
 
 
-def _columns(*names: str) -> list[int]:
-    return [JOINTS.start + ANGLE_NAMES.index(name) for name in names]
-
-
 _ARM = ("ShoulderShrug", "ShoulderForward", "ArmRaise", "ArmForward", "ArmTwist", "ElbowBend", "ForeArmTwist")
-_SPINE = _columns("LumbarBend", "ChestBend", "SpineLean", "SpineTwist")
-_HEAD = _columns("NeckBend", "HeadNod", "HeadLean", "HeadTurn")
-_MIRROR_ORDER = np.array([*range(6), *_columns(*map(other_side, ANGLE_NAMES))])
-_MIRROR_SIGNS = np.ones(len(_MIRROR_ORDER))
-_MIRROR_SIGNS[[0, 4, 5, *_columns("SpineLean", "SpineTwist", "HeadLean", "HeadTurn")]] = -1
+_SPINE = angle_indices("LumbarBend", "ChestBend", "SpineLean", "SpineTwist")
+_HEAD = angle_indices("NeckBend", "HeadNod", "HeadLean", "HeadTurn")
 _SOLES = marker_indices(*both_sides("Heel", "Ball"))
 _FEET = marker_indices(*both_sides("Ankle", "Ball"))
 _SHAPE_SPREAD = np.array([0.045, 0.1, 0.07, 0.055, 0.05, 0.08, 0.03, 0.03, 0.06])
@@ -76,7 +70,7 @@ class Motions:
         if rng.random() < 0.3:
             _vary_stance(skeleton, states, rng)
         if rng.random() < 0.35:
-            upper = _columns(*both_sides(*_ARM)) + _HEAD
+            upper = angle_indices(*both_sides(*_ARM)) + _HEAD
             states[:, upper] = self._excerpt(rng)[:, upper]
         _vary_upper_body(states, rng)
         _vary_legs(skeleton, states, rng, kicks=rng.exponential() * (rng.random() < 0.4))
@@ -101,7 +95,7 @@ class Motions:
         body = Skeleton()
         states = body.step(clip[before], (places - before)[:, None] * body.difference(clip[before + 1], clip[before]))
         if rng.random() < 0.5:
-            states = states[:, _MIRROR_ORDER] * _MIRROR_SIGNS
+            states = mirrored_states(states)
         return states[::-1].copy() if rng.random() < 0.12 else states
 
 
@@ -125,13 +119,13 @@ def _vary_upper_body(states: Floats, rng: np.random.Generator) -> None:
     share, gain = expit(2 * _wander(rng, 1, 14)) * (rng.random() < 0.35), rng.exponential(0.7)
     elbow = rng.choice([45, 115], p=[0.6, 0.4])  # degrees: reaching out, or with the hands at the chest and face
     for k, side in enumerate(SIDES):
-        arm = _columns(*(side + name for name in _ARM))
+        arm = angle_indices(*(side + name for name in _ARM))
         target = np.radians([0, 0, -5, 40, 25, elbow, 0] + free[:, k] * [5, 6, 42, 32, 30, 42, 35])
         target[:, 0] += 0.25 * np.maximum(target[:, 2], 0)
         target[:, 4] += 0.5 * target[:, 2]
         states[:, arm] += share * (target - states[:, arm])
         add(arm, [5, 6, 7, 9, 12, 14, 25], min(gain, 2))
-        add(_columns(side + "WristBend", side + "WristSide"), [22, 10], rng.uniform(0, 1.2))
+        add(angle_indices(side + "WristBend", side + "WristSide"), [22, 10], rng.uniform(0, 1.2))
 
 
 def _vary_stance(skeleton: Skeleton, states: Floats, rng: np.random.Generator) -> None:
@@ -154,7 +148,7 @@ def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator, kic
     straighten = np.radians(rng.uniform(0, 32)) * (rng.random() < 0.62)
     spread = np.radians(rng.exponential(3))
     for k, side in enumerate(SIDES):
-        hip, knee, ankle, apart, twist, roll = _columns(
+        hip, knee, ankle, apart, twist, roll = angle_indices(
             *(side + name for name in ("HipBend", "KneeBend", "AnklePoint", "HipSpread", "HipTwist", "AnkleRoll"))
         )
         change = np.minimum(straighten, states[:, knee]) * np.exp(-((states[:, knee] / 1.3) ** 2))
@@ -169,7 +163,7 @@ def _vary_legs(skeleton: Skeleton, states: Floats, rng: np.random.Generator, kic
     states[:, 2] += gaussian_filter1d(before[..., 2].min(1) - posed.markers[:, _SOLES, 2].min(1), 1.5)
     for k, side in enumerate(SIDES):  # Toes give way under a raised heel.
         pitch = np.arcsin(np.clip(posed.rotations[:, BONE_NAMES.index(side + "Foot"), 2, 1], 0, 1))
-        states[:, _columns(side + "ToeBend")[0]] = 0.8 * pitch * expit((0.045 - before[:, 2 * k + 1, 2]) / 0.008)
+        states[:, angle_indices(side + "ToeBend")[0]] = 0.8 * pitch * expit((0.045 - before[:, 2 * k + 1, 2]) / 0.008)
     if rng.random() < 0.08:  # a spin on the spot, or a curved path
         turn = np.cumsum(np.maximum(_wander(rng, 1, 12), 0), 0) * rng.normal(0, 6) / RATE * [0, 0, 1]
         moves = to_matrix(turn) @ np.diff(states[:, POSITION], axis=0, prepend=states[:1, POSITION])[..., None]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ...addon.capture.blazepose import LandmarkNetwork, Region, keypoints_of
+from ...addon.capture.detect.blazepose import LandmarkNetwork, Region, keypoints_of
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import marker_indices
 from ...tracking_core.learned.features import RATE

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...addon.capture.blazepose import CROP_SIZE, Region
+from ...addon.capture.detect.blazepose import CROP_SIZE, Region
 from ...tracking_core.arrays import Floats
 from .filming import WIDTH
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...addon.capture.blazepose import Landmarks, Region, keypoints_of
+from ...addon.capture.detect.blazepose import Landmarks, Region, keypoints_of
 from ...tracking_core.arrays import Bools, Floats
 from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.learned.locator import Located, Locator, Reading

@@ -7,7 +7,7 @@ import moderngl
 import numpy as np
 from PIL import Image
 
-from ...addon.capture.blazepose import CROP_SIZE, Region
+from ...addon.capture.detect.blazepose import CROP_SIZE, Region
 from ...addon.capture.formats.bvh import TO_Y_UP
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS

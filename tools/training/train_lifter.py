@@ -41,7 +41,7 @@ class Network(nn.Module):
         # Outputs start small and near their usual values; `export` folds these constants into the weights.
         gains = {"flat": 0.05, "points": 0.07, "up": 0.15, "velocity": 0.2}
         self.gain = torch.cat([torch.full(shape, gains.get(name, 0.5)).flatten() for name, shape in OUTPUTS.items()])
-        usual = {"log_spreads": -3.5, "log_motion_spreads": -2.0}
+        usual = {"log_sigmas": -3.5, "log_motion_sigmas": -2.0}
         self.usual = torch.cat([torch.full(shape, usual.get(name, 0.0)).flatten() for name, shape in OUTPUTS.items()])
 
     def forward(self, features: torch.Tensor) -> Batch:
@@ -86,8 +86,8 @@ def loss(out: Batch, truth: Batch) -> torch.Tensor:
         total += 0.05 * functional.binary_cross_entropy_with_logits(out[name], truth[name], natural[..., None])
     with torch.no_grad():
         misses = {
-            "log_spreads": torch.stack([length(flat), length(points[..., :2]), 1.41 * points[..., 2].abs()], -1),
-            "log_motion_spreads": torch.stack(
+            "log_sigmas": torch.stack([length(flat), length(points[..., :2]), 1.41 * points[..., 2].abs()], -1),
+            "log_motion_sigmas": torch.stack(
                 [length(up), length(velocity[..., :2]), 1.41 * velocity[..., 2].abs()], -1
             ),
         }

@@ -110,10 +110,10 @@ def targets(shot: Shot, crops: Crops) -> dict[str, Floats]:
 
 
 def loss(outputs: torch.Tensor, truth: Batch) -> torch.Tensor:
-    misses, log_spreads = length((outputs[..., :2] - truth["offsets"]) / 0.01), outputs[..., 5] - np.log(0.01)
+    misses, log_sigmas = length((outputs[..., :2] - truth["offsets"]) / 0.01), outputs[..., 5] - np.log(0.01)
     # Under a plain loss it learns by heart the joints that cannot be seen.
     errors = 2 * (misses / 0.7).log1p() + 1.6 * length((outputs[..., 2:5] - truth["relative"]) / 0.05).log1p()
-    return ((errors + 0.2 * (misses.detach() * (-log_spreads).exp() + log_spreads)) * (0.5 + 0.5 * _IS_MAIN)).mean()
+    return ((errors + 0.2 * (misses.detach() * (-log_sigmas).exp() + log_sigmas)) * (0.5 + 0.5 * _IS_MAIN)).mean()
 
 
 def report(network: Network, truth: Batch) -> str:

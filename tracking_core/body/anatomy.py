@@ -4,37 +4,11 @@ Lengths are fractions of the person's height. The rest pose is a T with the palm
 -Y, the left hand at +X. Every bone's frame is aligned with the world at rest.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-Point = tuple[float, float, float]
+from .articulation import JOINTS, Anatomy, Angle, Bone, Marker, Point
+
 SIDES = ("Left", "Right")
-
-
-class Bone(NamedTuple):
-    name: str
-    parent: str | None
-    head: Point
-    tail: Point
-    length: str | None  # the entry of LENGTHS that scales the way from the parent's head to this one
-
-
-class Angle(NamedTuple):
-    """A joint angle. It adds `axis` times its value to the rotation vector of each bone in `turns`."""
-
-    name: str
-    turns: dict[str, Point]
-    low: float  # degrees, as are the rest
-    high: float
-    usual: float
-    spread: float
-
-
-class Marker(NamedTuple):
-    name: str
-    bone: str
-    offset: Point = (0, 0, 0)  # from the bone's head
 
 
 def _point(side: str, point: Point) -> Point:
@@ -76,8 +50,6 @@ BONES = _TRUNK + tuple(
     for side in SIDES
     for bone in _LIMBS
 )
-BONE_NAMES = tuple(bone.name for bone in BONES)
-PARENTS = np.array([BONE_NAMES.index(bone.parent) if bone.parent else -1 for bone in BONES])
 
 _TRUNK_ANGLES = (
     Angle("LumbarBend", {"Spine": (0.65, 0, 0), "Spine1": (0.35, 0, 0)}, -40, 80, 6, 16),
@@ -113,7 +85,6 @@ ANGLES = _TRUNK_ANGLES + tuple(
     for side in SIDES
     for angle in _LIMB_ANGLES
 )
-ANGLE_NAMES = tuple(angle.name for angle in ANGLES)
 
 # Joint centres, and points beside them that show how a bone is twisted.
 _TRUNK_MARKERS = (
@@ -144,6 +115,10 @@ MARKERS = _TRUNK_MARKERS + tuple(
     for side in SIDES
     for marker in _LIMB_MARKERS
 )
+HUMAN = Anatomy("human", BONES, ANGLES, MARKERS, LENGTHS, stands_on="LeftFoot", twisted=("LeftHand", "RightHand"))
+# Short names, for code that serves only this body.
+BONE_NAMES, PARENTS, ANCESTRY = HUMAN.bone_names, HUMAN.parents, HUMAN.ancestry
+ANGLE_NAMES, LIMITS, DOF = HUMAN.angle_names, HUMAN.limits, HUMAN.dof
 MARKER_NAMES = tuple(marker.name for marker in MARKERS)
 
 LIMBS = ("Trunk", "LeftArm", "RightArm", "LeftLeg", "RightLeg")
@@ -164,8 +139,12 @@ def marker_indices(*names: str) -> list[int]:
     return [MARKER_NAMES.index(name) for name in names]
 
 
-LIMITS = np.radians([(angle.low, angle.high) for angle in ANGLES]).T  # (2, angles)
 # How high each contact's marker is when it rests on the floor.
 CONTACT_HEIGHTS = np.array([0, 0.018, 0, 0.018, 0.018, 0.018])
 MIRRORED_MARKERS = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
 MIRRORED_CONTACTS = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])
+
+
+def angle_indices(*names: str) -> list[int]:
+    """The places of these joint angles in a state."""
+    return [JOINTS.start + ANGLE_NAMES.index(name) for name in names]

@@ -7,7 +7,7 @@ stands for its mirror image.
 
 from typing import NamedTuple
 
-from .anatomy import Point
+from .articulation import Point
 
 
 class Part(NamedTuple):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .anatomy import ANGLE_NAMES, both_sides
+from .anatomy import ANGLE_NAMES, DOF, both_sides
+from .articulation import JOINTS
 from .metaballs import Physique, SoftBody
-from .skeleton import DOF, JOINTS, Skeleton
+from .skeleton import Skeleton
 
 _SPREAD = np.radians(20)  # of each leg while the skin is found, so that the legs do not fuse
 _BLOCK = 4096  # points at once

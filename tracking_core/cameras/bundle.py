@@ -14,7 +14,7 @@ from .camera import LOG_FOCAL, Camera
 
 _STEP = LOG_FOCAL + 1  # a camera's parameters
 _STRETCH = 0.04  # how much a link's length seems to change between frames, as a share
-_LENS_DOUBT = 0.04  # of the log focal length. Small, as a detector's errors repeat and would outvote a fair prior.
+_LENS_SIGMA = 0.04  # of the log focal length. Small, as a detector's errors repeat and would outvote a fair prior.
 _ITERATIONS = 25
 
 
@@ -49,8 +49,8 @@ class Bundle:
         links, lenses = slice(_STEP * len(self.cameras), None), _STEP * np.arange(len(self.cameras)) + LOG_FOCAL
         normal[:LOG_FOCAL, :LOG_FOCAL] += 1e9 * np.eye(LOG_FOCAL)
         normal[links, links] += 1e9
-        normal[lenses, lenses] += _LENS_DOUBT**-2
-        gradient[lenses] += np.log([camera.focal[0] for camera in self.cameras] / usual_focals) / _LENS_DOUBT**2
+        normal[lenses, lenses] += _LENS_SIGMA**-2
+        gradient[lenses] += np.log([camera.focal[0] for camera in self.cameras] / usual_focals) / _LENS_SIGMA**2
         step = -np.linalg.solve(normal, gradient)
         step *= 0.5 / max(np.abs(step).max(), 0.5)
         cameras = [camera.stepped(step[_STEP * view :][:_STEP]) for view, camera in enumerate(self.cameras)]

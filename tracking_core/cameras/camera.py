@@ -39,6 +39,14 @@ class Camera:
         rows = np.minimum(frames, len(self.rotations) - 1)
         return self.rotations[rows], self.positions[rows]
 
+    def resampled(self, known: Floats, times: Floats) -> "Camera":
+        """This camera, whose poses are at the `known` times (F,), with poses at other `times`."""
+        from scipy.spatial.transform import Rotation, Slerp  # Slow to load, and detection can start without it.
+
+        rotations = Slerp(known, Rotation.from_matrix(self.rotations))(np.clip(times, known[0], known[-1]))
+        positions = np.column_stack([np.interp(times, known, axis) for axis in self.positions.T])
+        return replace(self, rotations=rotations.as_matrix(), positions=positions)
+
     def to_local(self, points: Floats, frames: Ints) -> Floats:
         """World points (N, P, 3) in the camera's axes."""
         rotations, positions = self.pose_at(frames)

@@ -10,17 +10,18 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.linalg import spsolve
+from scipy.spatial.transform import Rotation, Slerp
 
 from ..arrays import Floats, Ints
 from ..observations import Keypoints, keypoint_indices
-from ..rotations import best_rotation, cross_matrix, to_matrix, to_vector, unit
+from ..rotations import best_rotation, cross_matrix, to_matrix, unit
 from .background import KEY_EVERY, Corners
 from .camera import Camera
 from .self_calibration import apparent_distances
 
 _CORNER_ERROR = 6e-4  # as a share of the picture's longer side
 _ACCELERATION = 1.5  # of a carried camera, m/s²
-_LENS_DOUBT = 0.03  # of the log focal length; small, as corners' errors are not independent
+_LENS_SIGMA = 0.03  # of the log focal length; small, as corners' errors are not independent
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def estimate_path(camera: Camera, corners: Corners, keypoints: Keypoints, height
     pixels = camera.rays(corners.pixels)[:, :2] * camera.focal[0]
     firsts = np.unique(corners.identities, return_index=True)[1]
     births = corners.frames[firsts]
-    expected, doubts = _expected_nearness(camera, keypoints, height, births, corners.pixels[firsts])
+    expected, sigmas = _expected_nearness(camera, keypoints, height, births, corners.pixels[firsts])
     rotations = _turns(corners, unit(camera.rays(corners.pixels)), count) @ camera.rotations[0]
     scene = _Scene(
         rotations, np.tile(camera.positions[0], (count, 1)), camera.focal[0], births, pixels[firsts], expected
@@ -83,7 +84,7 @@ def estimate_path(camera: Camera, corners: Corners, keypoints: Keypoints, height
     steadiness = _second_differences(keypoints.times[keys]) / _ACCELERATION
     for iteration in range(20 * (len(keys) > 1)):
         zoom = scene.focal / camera.focal[0]  # a longer lens puts the performer, and so the floor, further off
-        priors = expected / zoom, doubts / zoom, np.log(zoom), _LENS_DOUBT if find_lens else 1e-6
+        priors = expected / zoom, sigmas / zoom, np.log(zoom), _LENS_SIGMA if find_lens else 1e-6
         scene = _adjusted(scene, keys, seen, max(1, 30 * 0.65**iteration), error, steadiness, *priors)
 
     between = np.setdiff1d(np.arange(count), keys)
@@ -98,7 +99,7 @@ def estimate_path(camera: Camera, corners: Corners, keypoints: Keypoints, height
 def _expected_nearness(
     camera: Camera, keypoints: Keypoints, height: float, frames: Ints, pixels: Floats
 ) -> tuple[Floats, Floats]:
-    """Inverse depths (P,) and their doubts. What is level with the feet in the picture is floor, as far off as they."""
+    """Inverse depths (P,) and their sigmas. What is level with the feet in the picture is floor, as far off as they."""
     rows = np.flatnonzero(keypoints.found)
     distances = np.interp(np.arange(len(keypoints.times)), rows, apparent_distances(camera, keypoints, height)[rows])
     nearness = 1 / gaussian_filter1d(distances, 4, mode="nearest")[frames]
@@ -147,9 +148,9 @@ def _adjusted(
     error: float,
     steadiness: sparse.spmatrix,
     expected: Floats,
-    doubts: Floats,
+    sigmas: Floats,
     log_zoom: float,
-    lens_doubt: float,
+    lens_sigma: float,
 ) -> _Scene:
     """One Gauss-Newton step on the key frames, the corners and the lens, with the corners eliminated."""
     errors, jacobians = _weighted(scene, seen, width, error)
@@ -162,16 +163,16 @@ def _adjusted(
     by_corner = sparse.csr_matrix(
         (jacobians[..., 12].ravel(), np.repeat(points, 2), np.arange(errors.size + 1)), (errors.size, len(expected))
     )
-    sureness = 1 / (doubts**2 + (scene.nearness - expected) ** 2)
-    own = np.asarray(by_corner.power(2).sum(0)).ravel() + sureness
-    own_gradient = by_corner.T @ errors.ravel() + sureness * (scene.nearness - expected)
+    precisions = 1 / (sigmas**2 + (scene.nearness - expected) ** 2)
+    own = np.asarray(by_corner.power(2).sum(0)).ravel() + precisions
+    own_gradient = by_corner.T @ errors.ravel() + precisions * (scene.nearness - expected)
     coupling = by_camera.T @ by_corner
     steadiness = sparse.hstack([steadiness, sparse.csr_matrix((steadiness.shape[0], 1))])
     state = np.append(np.pad(scene.positions[keys], ((0, 0), (3, 0))), 0)
-    damping = np.concatenate([np.full(6, 1e12), np.ones(size - 7), [lens_doubt**-2]])  # the first pose stays
+    damping = np.concatenate([np.full(6, 1e12), np.ones(size - 7), [lens_sigma**-2]])  # the first pose stays
     normal = by_camera.T @ by_camera - coupling @ sparse.diags(1 / own) @ coupling.T + steadiness.T @ steadiness
     gradient = by_camera.T @ errors.ravel() - coupling @ (own_gradient / own) + steadiness.T @ (steadiness @ state)
-    gradient[-1] += log_zoom / lens_doubt**2
+    gradient[-1] += log_zoom / lens_sigma**2
     step = -spsolve((normal + sparse.diags(damping)).tocsc(), gradient, "NATURAL")
     nearness = np.maximum(scene.nearness - (own_gradient + coupling.T @ step) / own, 0)
     focal = scene.focal * np.exp(np.clip(step[-1], -0.1, 0.1))
@@ -180,13 +181,12 @@ def _adjusted(
 
 def _filled(scene: _Scene, keys: Ints, first_guess: Floats) -> _Scene:
     """The frames between key frames take on what the adjustment did to those."""
-    frames = np.arange(len(first_guess))
-    before, after = keys[frames // KEY_EVERY], keys[np.minimum(frames // KEY_EVERY + 1, len(keys) - 1)]
-    start, end = (first_guess[key].swapaxes(1, 2) @ scene.rotations[key] for key in (before, after))
-    share = (frames % KEY_EVERY / KEY_EVERY)[:, None]
-    rotations = first_guess @ start @ to_matrix(share * to_vector(start.swapaxes(1, 2) @ end))
-    positions = scene.positions[before] + share * (scene.positions[after] - scene.positions[before])
-    return replace(scene, rotations=rotations, positions=positions)
+    if len(keys) < 2:
+        return scene
+    frames = np.minimum(np.arange(len(first_guess)), keys[-1])
+    corrections = Slerp(keys, Rotation.from_matrix(first_guess[keys].swapaxes(1, 2) @ scene.rotations[keys]))
+    positions = np.column_stack([np.interp(frames, keys, axis) for axis in scene.positions[keys].T])
+    return replace(scene, rotations=first_guess @ corrections(frames).as_matrix(), positions=positions)
 
 
 def _placed(scene: _Scene, frames: Ints, seen: tuple[Ints, Ints, Floats], width: float, error: float) -> _Scene:

@@ -113,10 +113,10 @@ class Matches:
 
     def fit(self) -> Floats:
         """F (3, 3), giving way on gross errors."""
-        rows, trust = (self.second[:, :, None] * self.first[:, None]).reshape(-1, 9), np.ones(len(self.weights))
+        rows, robust = (self.second[:, :, None] * self.first[:, None]).reshape(-1, 9), np.ones(len(self.weights))
         for _ in range(4):
-            matrix = solve_moments((rows.T * self.weights * trust) @ rows)[0]
-            trust = 1 / (1 + self._errors(matrix) ** 2)
+            matrix = solve_moments((rows.T * self.weights * robust) @ rows)[0]
+            robust = 1 / (1 + self._errors(matrix) ** 2)
         return matrix
 
     def misfit(self, matrix: Floats | None = None) -> float:

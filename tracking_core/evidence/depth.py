@@ -38,12 +38,12 @@ class DepthPoints:
         rotations, eyes = (part.astype(np.float32) for part in shared[camera_key(self.view)].pose_at(frames[poses]))
         rays = rotations.swapaxes(1, 2) @ self._top_down[rows]
         points, facing = rays + eyes[..., None], -rays / np.sqrt(np.einsum("nap,nap->np", rays, rays))[:, None]
-        worth = self.clouds.clouds.area[rows] / (self.tolerance.extent * shared[BODY].height) ** 2
+        independent = self.clouds.clouds.area[rows] / (self.tolerance.extent * shared[BODY].height) ** 2
 
         def find(body: SoftBody, some: slice, readings: slice) -> Field:
             return body.field(points[some, :, readings], some)
 
-        return skin_residuals(posed, shared, derivatives, poses, find, facing, worth, self.tolerance)
+        return skin_residuals(posed, shared, derivatives, poses, find, facing, independent, self.tolerance)
 
 
 @dataclass(frozen=True)
@@ -52,22 +52,22 @@ class FreeSpace:
 
     view: int
     clouds: Clouds
-    spread: float  # body heights
+    sigma: float  # body heights
 
     span = 1
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         camera, rows, clouds = shared[camera_key(self.view)], self.clouds.rows[frames], self.clouds.clouds
-        centres, spread = soft_body(posed, shared).centres, self.spread * shared[BODY].height
+        centres, sigma = soft_body(posed, shared).centres, self.sigma * shared[BODY].height
         local = camera.to_local(centres, frames)
         cells = np.clip(np.rint(apply_affine(clouds.to_map[rows], camera.to_pixels(local))), 0, MAP_SIDE - 1).astype(
             int
         )
         nearest = clouds.nearest[rows[:, None], cells[..., 1], cells[..., 0]]
-        errors = np.maximum(nearest - local[..., 2], 0) * (rows >= 0)[:, None] / spread
+        errors = np.maximum(nearest - local[..., 2], 0) * (rows >= 0)[:, None] / sigma
         cost, robust = cauchy(errors[..., None], 2)
         by_frames = []
         if derivatives:
             away = camera.pose_at(frames)[0][:, None, 2]
-            by_frames = [posed.jacobian(BALL_BONES, centres, -robust * (errors > 0)[..., None] / spread * away)]
+            by_frames = [posed.jacobian(BALL_BONES, centres, -robust * (errors > 0)[..., None] / sigma * away)]
         return body_residuals(posed, cost, errors * robust[..., 0], by_frames)

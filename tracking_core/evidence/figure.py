@@ -6,13 +6,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from ..arrays import Floats, Ints
-from ..body.anatomy import other_side
 from ..body.prismatic import JOINT_NAMES, PosedFigure
+from ..sides import Sides, exchanged, groups_of
 from .interface import Derivatives, Residuals, Shared, soft_absolute
 from .markers import ACCELERATION, difference_jacobians, differences
-from .sides import Sides, groups_of
 
-_SIDES, _MIRRORED = Sides(JOINT_NAMES), [JOINT_NAMES.index(other_side(name)) for name in JOINT_NAMES]
+_SIDES = Sides(JOINT_NAMES)
 _LASTING = 45  # frames
 
 
@@ -39,22 +38,22 @@ class SeenJoints:
         """
         swapped = _SIDES.swaps(joints, self.pixels, self.weights).astype(float)
         lasting = uniform_filter1d(swapped, _LASTING, axis=0, mode="reflect") > 0.5
-        return np.where((lasting @ groups_of(JOINT_NAMES))[..., None], joints[:, _MIRRORED], joints)
+        return exchanged(joints, JOINT_NAMES, lasting @ groups_of(JOINT_NAMES))
 
 
 @dataclass(frozen=True)
 class SmoothJoints:
     """`acceleration / σ` of the joints. Past σ the pull grows no more, which keeps hits sharp."""
 
-    spread: float  # pixels per frame²
+    sigma: float  # pixels per frame²
 
     span = 3
 
     def residuals(self, posed: PosedFigure, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        errors = differences(posed.joints, ACCELERATION) / self.spread
+        errors = differences(posed.joints, ACCELERATION) / self.sigma
         cost, robust = soft_absolute(errors, 1)
         values = (errors * robust).reshape(len(cost), -1)
         if not derivatives:
             return Residuals(cost, values)
-        blocks = difference_jacobians(posed.joint_jacobians, ACCELERATION, robust / self.spread)
+        blocks = difference_jacobians(posed.joint_jacobians, ACCELERATION, robust / self.sigma)
         return Residuals(cost, values, np.concatenate(blocks, -1).reshape(*values.shape, -1))

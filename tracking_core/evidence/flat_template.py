@@ -51,9 +51,9 @@ class FlatRegistration:
 
     pictures: Pictures
     tones: Floats  # (R, 3)
-    trust: Floats  # (R,)
+    reliability: Floats  # (R,)
     depths: Floats  # (L,), of which only the order matters
-    worth: float = 1.0  # of one sample, in independent readings
+    weight: float = 1.0  # of one sample, in independent readings
 
     span = 1
 
@@ -67,7 +67,7 @@ class FlatRegistration:
 
     def residuals(self, posed: PosedFigure, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         pixels, jacobians = posed.points(_LINKS, _ALONG, _ACROSS)
-        weights = self.worth * self.trust * _shown(posed, pixels, self.depths)
+        weights = self.weight * self.reliability * _shown(posed, pixels, self.depths)
         costs, moments = pixel_misfit(self.pictures, frames, pixels, self.tones, 1.0, weights)
         values, roots = as_residuals(moments)
         values = values.reshape(len(costs), -1)
@@ -79,11 +79,11 @@ class UsualLengths:
     """`(length − first length) / σ`. In plain clothes, pixels alone cannot say where along a limb its joints are."""
 
     lengths: Floats  # (L,), in body heights
-    spread: float = 0.012
+    sigma: float = 0.012
 
     span = 1
 
     def residuals(self, posed: PosedFigure, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        slopes = np.eye(posed.states.shape[1])[LENGTHS] / self.spread
-        values = (posed.states[:, LENGTHS] - self.lengths) / self.spread
+        slopes = np.eye(posed.states.shape[1])[LENGTHS] / self.sigma
+        values = (posed.states[:, LENGTHS] - self.lengths) / self.sigma
         return squared(values, np.broadcast_to(slopes, (len(values), *slopes.shape)) if derivatives else None)

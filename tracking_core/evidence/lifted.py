@@ -21,10 +21,10 @@ class _FromLifter:
     lifted: Lifted
     weight: float
 
-    def _trusted(self, frames: Ints, cost: Floats, robust: Floats) -> tuple[Floats, Floats]:
+    def _weighted(self, frames: Ints, cost: Floats, robust: Floats) -> tuple[Floats, Floats]:
         """A loss's costs (N,) and weights (N, P, 1), scaled by what the lifter's word is worth in each frame."""
-        trust = self.lifted.trust[frames] * self.weight
-        return cost * trust**2, robust * trust[:, None, None]
+        presence = self.lifted.presence[frames] * self.weight
+        return cost * presence**2, robust * presence[:, None, None]
 
 
 class LiftedPixels(_FromLifter):
@@ -34,9 +34,9 @@ class LiftedPixels(_FromLifter):
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         projection = Projection(posed, slice(None), self.view, shared[camera_key(self.view)], frames)
-        targets, spreads = self.lifted.pixels[frames], self.lifted.pixel_spreads[frames, :, None]
-        cost, robust = self._trusted(frames, *cauchy((projection.pixels - targets) / spreads, 3))
-        return projection.residuals(cost, targets, robust / spreads, derivatives)
+        targets, sigmas = self.lifted.pixels[frames], self.lifted.pixel_sigmas[frames, :, None]
+        cost, robust = self._weighted(frames, *cauchy((projection.pixels - targets) / sigmas, 3))
+        return projection.residuals(cost, targets, robust / sigmas, derivatives)
 
 
 class LiftedPose(_FromLifter):
@@ -49,12 +49,12 @@ class LiftedPose(_FromLifter):
         rotations = self.lifted.gaze_rotations(shared[key], frames)
         seen = (posed.markers - posed.positions[:, :1]) @ rotations.swapaxes(1, 2) / height
         # The hips' markers define the origin, so their own tiny errors say nothing of the lifter's accuracy.
-        spreads = np.maximum(self.lifted.point_spreads[frames], 0.006)
-        errors = (seen - self.lifted.points[frames]) / spreads
-        cost, robust = self._trusted(frames, *cauchy(errors, 4))
+        sigmas = np.maximum(self.lifted.point_sigmas[frames], 0.006)
+        errors = (seen - self.lifted.points[frames]) / sigmas
+        cost, robust = self._weighted(frames, *cauchy(errors, 4))
         by_frames, others = [], {}
         if derivatives:
-            weights = (robust / spreads)[..., None]
+            weights = (robust / sigmas)[..., None]
             by_frames = [(weights * rotations[:, None] / height).astype(np.float32) @ posed.marker_jacobians]
             by_frames[0][..., :3] = 0  # Moving the hips moves everything.
         if derivatives == Derivatives.ALL:
@@ -71,12 +71,12 @@ class LiftedTravel(_FromLifter):
         key, height, lifted, now = camera_key(self.view), shared[BODY].height, self.lifted, frames[:-1]
         rotations = lifted.gaze_rotations(shared[key], now)
         seen = np.diff(posed.positions[:, :1], axis=0) @ rotations.swapaxes(1, 2) / height
-        spreads = lifted.velocity_spreads[now, None]
-        errors = (seen - (lifted.velocity[now] + lifted.velocity[now + 1])[:, None] / 2) / spreads
-        cost, robust = self._trusted(now, *soft_absolute(errors, 2))
+        sigmas = lifted.velocity_sigmas[now, None]
+        errors = (seen - (lifted.velocity[now] + lifted.velocity[now + 1])[:, None] / 2) / sigmas
+        cost, robust = self._weighted(now, *soft_absolute(errors, 2))
         by_frames, others = [], {}
         if derivatives:
-            weights = (robust / spreads)[..., None]
+            weights = (robust / sigmas)[..., None]
             ahead = np.zeros((len(now), 1, 3, posed.linkage.drives.shape[1]), np.float32)
             ahead[..., :3] = weights * rotations[:, None] / height
             by_frames = [-ahead, ahead]
@@ -93,8 +93,8 @@ class LiftedUp(_FromLifter):
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         key, lifted = camera_key(self.view), self.lifted
         rotations = lifted.gaze_rotations(shared[key], frames)
-        seen, spreads = rotations[:, None, :, 2], lifted.up_spreads[frames, None, None]
-        errors = (seen - lifted.up[frames, None]) / spreads
-        cost, robust = self._trusted(frames, *cauchy(errors, 3))
-        by_camera = (robust / spreads)[..., None] * lifted.camera_jacobian(rotations, seen, frames)
+        seen, sigmas = rotations[:, None, :, 2], lifted.up_sigmas[frames, None, None]
+        errors = (seen - lifted.up[frames, None]) / sigmas
+        cost, robust = self._weighted(frames, *cauchy(errors, 3))
+        by_camera = (robust / sigmas)[..., None] * lifted.camera_jacobian(rotations, seen, frames)
         return Residuals(cost, (errors * robust)[:, 0], None, {key: by_camera[:, 0]})

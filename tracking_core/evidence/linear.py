@@ -14,11 +14,11 @@ class LinearReadings:
 
     matrix: Floats  # H (R, dof)
     readings: Floats  # z (T, R); NaN where there is none
-    spreads: Floats  # σ (R,)
+    sigmas: Floats  # σ (R,)
 
     span = 1
 
     def residuals(self, posed: Floats, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        weights = np.isfinite(self.readings[frames]) / self.spreads
+        weights = np.isfinite(self.readings[frames]) / self.sigmas
         errors = (posed @ self.matrix.T - np.nan_to_num(self.readings[frames])) * weights
         return squared(errors, weights[..., None] * self.matrix if derivatives else None)

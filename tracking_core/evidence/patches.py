@@ -17,7 +17,7 @@ class SeenPatches:
 
     view: int
     patches: Patches
-    worth: float  # of one clear sample, in independent readings
+    weight: float  # of one clear sample, in independent readings
     span: int = 1  # above 1, the patches are motions over `span - 1` frames
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
@@ -34,8 +34,8 @@ class SeenPatches:
             pixels, by_point = camera.project_with_jacobian(points, frames[firsts + delay])
             errors = errors + sign * np.einsum("nkij,nkj->nki", roots, pixels)
             ends.append((delay, points, sign * roots @ by_point))
-        cost[firsts], robust = cauchy(errors * np.sqrt(self.worth), 3)
-        robust *= np.sqrt(self.worth)
+        cost[firsts], robust = cauchy(errors * np.sqrt(self.weight), 3)
+        robust *= np.sqrt(self.weight)
         values[firsts] = (errors * robust).reshape(len(firsts), size)
         if not derivatives or not len(firsts):
             return Residuals(cost, values)

@@ -34,12 +34,12 @@ class TangentRays:
         rotations, eyes = camera.pose_at(frames[poses])
         rays = (camera.rays(outlines.pixels[rows, : self.rays]) @ rotations).swapaxes(1, 2)
         facing = (outlines.normals[rows, : self.rays] @ rotations[:, :2]).swapaxes(1, 2).astype(np.float32)
-        worth = outlines.length[rows] / self.silhouettes.scales[rows] / self.tolerance.extent
+        independent = outlines.length[rows] / self.silhouettes.scales[rows] / self.tolerance.extent
 
         def find(body: SoftBody, some: slice, readings: slice) -> Field:
             return body.field_along(eyes[some, :, None], rays[some, :, readings], some)
 
-        return skin_residuals(posed, shared, derivatives, poses, find, facing, worth, self.tolerance)
+        return skin_residuals(posed, shared, derivatives, poses, find, facing, independent, self.tolerance)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Containment:
 
     view: int
     silhouettes: Silhouettes  # with gaps
-    spread: float  # body heights
+    sigma: float  # body heights
 
     span = 1
 
@@ -58,11 +58,11 @@ class Containment:
         gaps, slopes = self._gaps(pixels, rows)
         scales = self.silhouettes.scales[rows, None]
         radii = _BURIED * SKIN_RADIUS * body.radii.min(1) / shared[BODY].height
-        errors = np.maximum(gaps / scales + radii, 0) * (rows >= 0)[:, None] / self.spread
+        errors = np.maximum(gaps / scales + radii, 0) * (rows >= 0)[:, None] / self.sigma
         cost, robust = cauchy(errors[..., None], 2)
         by_frames = []
         if derivatives:
-            weights = robust * (errors > 0)[..., None] / (scales[..., None] * self.spread)
+            weights = robust * (errors > 0)[..., None] / (scales[..., None] * self.sigma)
             directions = np.einsum("npi,npia->npa", weights * slopes @ outlines.to_map[rows, :, :2], by_point)
             by_frames = [posed.jacobian(BALL_BONES, body.centres, directions)]
         return body_residuals(posed, cost, errors * robust[..., 0], by_frames)

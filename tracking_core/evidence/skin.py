@@ -20,10 +20,10 @@ _WRONG_SIDE = 0.08  # body heights: a reading that meets skin which faces the wr
 class Tolerance:
     """How far readings are trusted. Lengths are in body heights."""
 
-    spread: float  # of a reading about the skin
+    sigma: float  # of a reading about the skin
     extent: float  # Errors are shared over this distance, so readings closer together count as one.
-    width: float = 1.5  # spreads beyond which the Cauchy loss gives way, to loose clothes, shadows and occluders
-    looseness: float = 1.0  # times the spread, on the softest parts
+    width: float = 1.5  # sigmas beyond which the Cauchy loss gives way, to loose clothes, shadows and occluders
+    looseness: float = 1.0  # times the sigma, on the softest parts
 
 
 def soft_body(posed: Posed, shared: Shared) -> SoftBody:
@@ -37,7 +37,7 @@ def skin_residuals(
     poses: Ints,
     find: Callable[[SoftBody, slice, slice], Field],
     facing: Floats,
-    worth: Floats,
+    independent: Floats,
     tolerance: Tolerance,
 ) -> Residuals:
     """`distance from the skin / σ` under a Cauchy loss, for P readings of each of n of the poses.
@@ -46,10 +46,10 @@ def skin_residuals(
         poses: (n,), those that have readings. The others get zeros.
         find: Gives the field at the readings, for a slice of the n poses and a slice of the P readings.
         facing: (n, 3, P), roughly the way that the skin must face at each.
-        worth: (n,), how many independent readings each pose's are worth together.
+        independent: (n,), how many independent readings each pose's are worth together.
     """
     height, dof, count = shared[BODY].height, posed.linkage.dof, facing.shape[2]
-    spread, with_shape = np.float32(tolerance.spread * height), derivatives == Derivatives.ALL
+    sigma, with_shape = np.float32(tolerance.sigma * height), derivatives == Derivatives.ALL
     lengths = posed.linkage.drives.shape[1]
     size = 1 + (lengths + SIZES if with_shape else dof)
     body = soft_body(posed if len(poses) == len(posed.states) else subset(posed, poses), shared)
@@ -60,19 +60,19 @@ def skin_residuals(
             some, readings = slice(first, first + batch), slice(start, start + slab)
             field = find(body, some, readings)
             astray = np.minimum(np.einsum("nap,nap->np", field.normals, facing[some, :, readings]) + 0.1, 0)
-            spreads = spread * (tolerance.looseness ** SOFTNESS[field.balls] @ field.shares)
-            ratio = (field.distances**2 + (_WRONG_SIDE * height * astray) ** 2) / (spreads * tolerance.width) ** 2
+            sigmas = sigma * (tolerance.looseness ** SOFTNESS[field.balls] @ field.shares)
+            ratio = (field.distances**2 + (_WRONG_SIDE * height * astray) ** 2) / (sigmas * tolerance.width) ** 2
             costs[some] += 0.5 * tolerance.width**2 * np.log1p(ratio).sum(1)
             if derivatives:
-                weights = 1 / (spreads * np.sqrt(1 + ratio))
+                weights = 1 / (sigmas * np.sqrt(1 + ratio))
                 rows = np.concatenate([field.jacobian(weights, with_shape), (weights * field.distances)[:, None]], 1)
                 grams[some] += product(rows, rows.swapaxes(1, 2))
     cost = np.zeros(len(posed.states))
-    cost[poses] = costs * worth / count
+    cost[poses] = costs * independent / count
     if not derivatives:
         return Residuals(cost, np.zeros((len(cost), 0)))
     rows = np.zeros((len(cost), size, size), np.float32)
-    rows[poses] = square_root(grams * (worth / count)[:, None, None])
+    rows[poses] = square_root(grams * (independent / count)[:, None, None])
     by_shared = {BODY: rows[..., dof:lengths], PHYSIQUE: rows[..., lengths:-1]} if with_shape else {}
     return Residuals(cost, rows[..., -1], rows[..., :dof], by_shared)
 

@@ -24,7 +24,7 @@ class StereoDepths:
     offsets: Floats  # (T, R, 3): metres, in the bone's frame
     distances: Floats  # (T, R)
     weights: Floats  # (T, R): 1 / σ; 0 for no match
-    worth: float  # of one sample, as neighbours share the skin's error
+    weight: float  # of one sample, as neighbours share the skin's error
 
     span = 1
 
@@ -36,6 +36,6 @@ class StereoDepths:
         rays = points - shared[camera_key(self.view)].pose_at(frames)[1][:, None]
         errors = ((np.linalg.norm(rays, axis=-1) - self.distances[frames]) * weights)[..., None]
         cost, robust = cauchy(errors, 2)
-        robust *= np.sqrt(self.worth)
+        robust *= np.sqrt(self.weight)
         by_frames = [posed.jacobian(bones, points, unit(rays) * robust * weights[..., None])] if derivatives else []
-        return body_residuals(posed, cost * self.worth, errors * robust, by_frames)
+        return body_residuals(posed, cost * self.weight, errors * robust, by_frames)

@@ -18,16 +18,21 @@ class Registration:
     view: int
     template: Template
     pictures: Pictures
-    worth: float  # of one clear sample, in independent readings
+    weight: float  # of one clear sample, in independent readings
 
     span = 1
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         camera, template = shared[camera_key(self.view)], self.template
         placed = template.placed(soft_body(posed, shared), camera, frames)
-        tones, weights = template.tones[placed.samples], self.worth * placed.clarity * template.trust[placed.samples]
-        costs, moments = pixel_misfit(self.pictures, frames, placed.pixels, tones, template.spreads, weights)
-        costs += 0.15 * self.worth * template.trust.sum()  # as if a third of the samples were hidden, to stay above 0
+        tones, weights = (
+            template.tones[placed.samples],
+            self.weight * placed.clarity * template.reliability[placed.samples],
+        )
+        costs, moments = pixel_misfit(self.pictures, frames, placed.pixels, tones, template.sigmas, weights)
+        costs += (
+            0.15 * self.weight * template.reliability.sum()
+        )  # as if a third of the samples were hidden, to stay above 0
         if not derivatives:
             return Residuals(costs, weights[:, :0])
         values, roots = as_residuals(moments)

@@ -1,13 +1,13 @@
 """The particle filter: CONDENSATION (Isard and Blake, 1998), with partitioned sampling (MacCormick and Isard, 2000)
 and annealing (Deutscher, Blake and Reid, 2000) to make it hold a whole body."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .problem import Modes, Problem
+from .problem import Modes, Problem, Tracker
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,16 @@ def effective_share(log_weights: Floats) -> Floats:
     return share
 
 
+class ParticleBelief(NamedTuple):
+    states: Floats  # (N, D)
+    velocities: Floats  # (N, D)
+    log_weights: Floats  # (N,)
+    clusters: Ints  # (N,)
+    rng: np.random.Generator
+
+
 @dataclass(frozen=True)
-class ParticleFilter:
+class ParticleFilter(Tracker[ParticleBelief]):
     """Jolts are drawn for one of the problem's parts at a time, with resampling between, so that effort adds up over
     the parts and does not multiply. With one layer, the particles sample the posterior.
 
@@ -60,43 +68,40 @@ class ParticleFilter:
     survival: float = 0.08  # the effective share after each step of annealing
     cooling: float = 0.4  # of the jolts, from one layer to the next
     guided: float = 0.25  # the share of particles that move towards a proposal, in annealing
-    cluster_radius: float = 0.5  # RMS, in the dynamics' starting spreads
+    cluster_radius: float = 0.5  # RMS, in the dynamics' starting sigmas
     seed: int = 0
 
-    def track(self, problem: Problem) -> Iterator[Modes]:
-        body, dynamics, rng = problem.body, problem.dynamics, np.random.default_rng(self.seed)
-        starts, zeros = problem.propose(0), np.zeros(self.count)
-        states, ancestors = starts[np.arange(self.count) % len(starts)], np.zeros(self.count, int)
-        velocities = np.zeros_like(states)
-        log_weights: Floats = zeros
-        for frame in range(problem.frames):
-            velocities = dynamics.keep * velocities
-            particles = Particles(body.step(states, velocities), velocities, 0 * states, zeros, log_weights, ancestors)
-            update = self._sampled if self.layers == 1 else self._annealed
-            particles = update(
-                problem, frame, particles, dynamics.acceleration if frame else dynamics.start_spread, rng
-            )
-            states, log_weights = body.step(particles.predictions, particles.jolts), particles.log_weights
-            if self.layers > 1:
-                # An annealed jolt is partly the search's own error, which must not be taken for speed.
-                velocities = particles.velocities + 0.4 * np.clip(
-                    particles.jolts, *np.outer((-3, 3), dynamics.acceleration)
-                ) * (frame > 0)
-            elif frame:
-                velocities = particles.velocities + particles.jolts
-            else:
-                velocities = dynamics.start_speed * rng.normal(size=states.shape)
-            modes, ancestors = self._clusters(problem, states, particles)
-            yield modes
+    def advance(self, belief: ParticleBelief | None, problem: Problem, frame: int) -> tuple[ParticleBelief, Modes]:
+        body, dynamics, zeros, is_first = problem.body, problem.dynamics, np.zeros(self.count), belief is None
+        if belief is None:
+            starts = np.resize(problem.propose(frame), (self.count, body.dof))
+            belief = ParticleBelief(starts, 0 * starts, zeros, zeros.astype(int), np.random.default_rng(self.seed))
+        velocities = dynamics.keep * belief.velocities
+        predictions = body.step(belief.states, velocities)
+        particles = Particles(predictions, velocities, 0 * predictions, zeros, belief.log_weights, belief.clusters)
+        update = self._sampled if self.layers == 1 else self._annealed
+        sigmas = dynamics.start_spread if is_first else dynamics.acceleration
+        particles = update(problem, frame, particles, sigmas, belief.rng)
+        if self.layers > 1:
+            # An annealed jolt is partly the search's own error, which must not be taken for speed.
+            limit = 0 if is_first else 3 * dynamics.acceleration
+            velocities = particles.velocities + 0.4 * np.clip(particles.jolts, -limit, limit)
+        elif is_first:
+            velocities = dynamics.start_speed * belief.rng.normal(size=predictions.shape)
+        else:
+            velocities = particles.velocities + particles.jolts
+        states = body.step(particles.predictions, particles.jolts)
+        modes, clusters = self._clusters(problem, states, particles)
+        return ParticleBelief(states, velocities, particles.log_weights, clusters, belief.rng), modes
 
     def _sampled(
-        self, problem: Problem, frame: int, particles: Particles, spreads: Floats, rng: np.random.Generator
+        self, problem: Problem, frame: int, particles: Particles, sigmas: Floats, rng: np.random.Generator
     ) -> Particles:
-        for part in problem.parts or [np.arange(len(spreads))]:
+        for part in problem.parts or [np.arange(len(sigmas))]:
             if effective_share(particles.log_weights) < self.resample_below:
                 particles = particles.resampled(rng)
             jolts = particles.jolts.copy()
-            jolts[:, part] = spreads[part] * rng.normal(size=(self.count, len(part)))
+            jolts[:, part] = sigmas[part] * rng.normal(size=(self.count, len(part)))
             # The last part's cost is handed back, so that the product over the parts is the likelihood.
             costs = problem.cost(problem.body.step(particles.predictions, jolts), frame)
             log_weights = particles.log_weights + particles.costs - costs
@@ -104,12 +109,12 @@ class ParticleFilter:
         return particles
 
     def _annealed(
-        self, problem: Problem, frame: int, particles: Particles, spreads: Floats, rng: np.random.Generator
+        self, problem: Problem, frame: int, particles: Particles, sigmas: Floats, rng: np.random.Generator
     ) -> Particles:
         body, proposals, powers = problem.body, problem.propose(frame), 0.7 ** np.arange(30)
         guided = round(self.guided * self.count) if len(proposals) else 0
         for layer in range(self.layers):
-            for part in [np.arange(len(spreads)), *problem.parts]:
+            for part in [np.arange(len(sigmas)), *problem.parts]:
                 particles = particles.resampled(rng)
                 jolts, reach = particles.jolts.copy(), problem.dynamics.acceleration[part] * self.cooling**layer
                 jolts[:, part] += reach * rng.normal(size=(self.count, len(part)))
@@ -120,7 +125,7 @@ class ParticleFilter:
                     jolts[rows[:, None], part] += shares * (wanted - jolts[rows])[:, part]
                 # The dynamics' cost has heavy tails here, or no proposal could ever win.
                 costs = problem.cost(body.step(particles.predictions, jolts), frame)
-                costs = costs + np.log1p((jolts / spreads) ** 2 / 2).sum(1)
+                costs = costs + np.log1p((jolts / sigmas) ** 2 / 2).sum(1)
                 power = powers[(effective_share(-powers[:, None] * costs) >= self.survival).argmax()]
                 particles = replace(particles, jolts=jolts, costs=costs, log_weights=-power * costs)
         return particles

@@ -1,15 +1,16 @@
 """What every filter is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..body.model import BodyModel
-from ..evidence.interface import Derivatives, Evidence, Shared
+from ..evidence.interface import BODY, Derivatives, Evidence, Shared
 from ..products import product
 from ..solvers.gauss_newton import Peaks, climb
 from .gaussians import Dynamics
@@ -35,6 +36,19 @@ class Problem:
         """The same problem over some of its frames in any order, such as backwards from the middle."""
         frames = order if self.order is None else self.order[order]
         return replace(self, frames=len(order), propose=lambda step: self.propose(order[step]), order=frames)
+
+    def proposing(self, proposals: Mapping[int, Floats]) -> "Problem":
+        """The same problem, in which only these frames propose states."""
+        nothing = np.zeros((0, self.body.dof))
+        return replace(self, propose=lambda frame: proposals.get(frame, nothing))
+
+    def sharing(self, shared: Shared) -> "Problem":
+        """The same problem with other shared blocks, the body among them."""
+        return replace(self, body=shared[BODY], shared=shared)
+
+    def weighing(self, evidence: Sequence[Evidence[Any]]) -> "Problem":
+        """The same problem with further evidence."""
+        return replace(self, evidence=[*self.evidence, *evidence])
 
     def cost(self, states: Floats, frame: int) -> Floats:
         """The negative log likelihoods (N,) of states (N, D)."""
@@ -71,16 +85,32 @@ class Modes:
     parents: Ints  # (M,): the mode of the frame before that each came from
 
 
-class Tracker(Protocol):
+BeliefT = TypeVar("BeliefT")
+
+
+class Tracker(ABC, Generic[BeliefT]):
+    """A filter. It holds only its settings: what it has learned so far is a belief, which the caller keeps."""
+
+    @abstractmethod
+    def advance(self, belief: BeliefT | None, problem: Problem, frame: int) -> tuple[BeliefT, Modes]:
+        """Take in one observation, the `frame` of the `problem`. A belief of None starts a track."""
+
     def track(self, problem: Problem) -> Iterator[Modes]:
-        """The belief after each frame in turn. Stop iterating to cancel."""
-        ...
+        """The modes after each frame in turn. Stop iterating to cancel."""
+        belief = None
+        for frame in range(problem.frames):
+            belief, modes = self.advance(belief, problem, frame)
+            yield modes
+
+
+def best_modes(history: Sequence[Modes]) -> list[int]:
+    """In each frame, which mode is the last frame's highest or its ancestor."""
+    chosen = [0]
+    for modes in history[:0:-1]:
+        chosen.append(int(modes.parents[chosen[-1]]))
+    return chosen[::-1]
 
 
 def best_path(history: Sequence[Modes]) -> Floats:
     """States (T, D) of the last frame's highest mode and its ancestors."""
-    mode, path = 0, []
-    for modes in reversed(history):
-        path.append(modes.states[mode])
-        mode = modes.parents[mode]
-    return np.array(path[::-1])
+    return np.array([modes.states[mode] for modes, mode in zip(history, best_modes(history), strict=True)])

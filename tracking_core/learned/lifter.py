@@ -26,10 +26,10 @@ DILATIONS = (1, 2, 4, 8, 12, 1)
 OUTPUTS = {
     "flat": (len(MARKERS), 2),
     "points": (len(MARKERS), 3),
-    "log_spreads": (len(MARKERS), 3),  # of `flat`, of `points` across the gaze, and along it
+    "log_sigmas": (len(MARKERS), 3),  # of `flat`, of `points` across the gaze, and along it
     "up": (3,),
     "velocity": (3,),
-    "log_motion_spreads": (3,),  # of `up`, of `velocity` across the gaze, and along it
+    "log_motion_sigmas": (3,),  # of `up`, of `velocity` across the gaze, and along it
     "still": (len(CONTACTS),),
     "grounded": (len(CONTACTS),),
 }
@@ -41,10 +41,10 @@ _MIRRORED_OUTPUTS = mirror_table(
 )
 _JOINT_MARKERS = marker_indices(*locator.JOINT_NAMES)
 _ON_LIMBS = np.isin(locator.JOINT_NAMES, both_sides("Elbow", "Wrist", "Knee", "Ankle"))
-_HALF_SURE = 0.01  # body heights: the spread of a located joint whose confidence is a half
+_HALF_SURE = 0.01  # body heights: the sigma of a located joint whose confidence is a half
 _REACH, _STRETCH = sum(DILATIONS) + 1, 400  # frames: that an output sees to each side, and that are run at once
 _AGREES_WITHIN = 0.04  # body heights
-_TRUST_FADES_OVER = 8  # frames without a detection
+_PRESENCE_FADES_OVER = 8  # frames without a detection
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Lifted:
     """One view of a person through T frames. 3D values are in the gaze's axes (see `features`) and in body heights."""
 
     pixels: Floats  # (T, P, 2)
-    pixel_spreads: Floats  # (T, P)
+    pixel_sigmas: Floats  # (T, P)
     scales: Floats  # (T,): about the pixels that the body's height would span
     points: Floats  # (T, P, 3), about the middle of the hips
-    point_spreads: Floats  # (T, P, 3)
+    point_sigmas: Floats  # (T, P, 3)
     up: Floats  # (T, 3)
-    up_spreads: Floats  # (T,)
+    up_sigmas: Floats  # (T,)
     velocity: Floats  # (T, 3) of the hips, per frame
-    velocity_spreads: Floats  # (T, 3)
+    velocity_sigmas: Floats  # (T, 3)
     still: Floats  # (T, CONTACTS): the chance that the point is at rest
     grounded: Floats  # (T, CONTACTS): the chance that it is on the floor
-    trust: Floats  # (T,): 1 among detections, fading to 0 away from them
+    presence: Floats  # (T,): 1 among detections, fading to 0 away from them
     axes: Floats  # (T, 3, 3): from the camera's axes to the gaze's
     focal: float  # of the camera that `axes` hold for
 
@@ -99,24 +99,24 @@ class Lifter:
             outputs = (outputs + self.run(features[:, order] * signs)[:, back] * back_signs) / 2
         parts = np.split(outputs.astype(float), OUTPUT_ENDS[:-1], axis=1)
         out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
-        spreads, motion_spreads = np.exp(out["log_spreads"]), np.exp(out["log_motion_spreads"])
-        nearby = gaussian_filter1d(keypoints.found.astype(float), _TRUST_FADES_OVER, mode="nearest")
+        sigmas, motion_sigmas = np.exp(out["log_sigmas"]), np.exp(out["log_motion_sigmas"])
+        nearby = gaussian_filter1d(keypoints.found.astype(float), _PRESENCE_FADES_OVER, mode="nearest")
         scales = gaze.scale * camera.focal[0]
         pixels = camera.to_pixels(gaze.rays(out["flat"]))
-        pixels, pixel_spreads = _joined(pixels, spreads[..., 0] * scales[:, None], keypoints, scales)
+        pixels, pixel_sigmas = _joined(pixels, sigmas[..., 0] * scales[:, None], keypoints, scales)
         return Lifted(
             pixels=pixels,
-            pixel_spreads=pixel_spreads,
+            pixel_sigmas=pixel_sigmas,
             scales=scales,
             points=out["points"],
-            point_spreads=spreads[..., [1, 1, 2]],
+            point_sigmas=sigmas[..., [1, 1, 2]],
             up=unit(out["up"]),
-            up_spreads=motion_spreads[:, 0],
+            up_sigmas=motion_sigmas[:, 0],
             velocity=out["velocity"] / RATE,
-            velocity_spreads=motion_spreads[:, [1, 1, 2]] / RATE,
+            velocity_sigmas=motion_sigmas[:, [1, 1, 2]] / RATE,
             still=expit(out["still"]),
             grounded=expit(out["grounded"]),
-            trust=np.minimum(4 * nearby, 1),
+            presence=np.minimum(4 * nearby, 1),
             axes=gaze.axes,
             focal=float(camera.focal[0]),
         )
@@ -143,19 +143,19 @@ class Lifter:
         return smooth
 
 
-def _joined(pixels: Floats, spreads: Floats, keypoints: Keypoints, scales: Floats) -> tuple[Floats, Floats]:
-    """Markers (T, P, 2) and their spreads (T, P), as the product with the keypoints that roughly agree with them.
+def _joined(pixels: Floats, sigmas: Floats, keypoints: Keypoints, scales: Floats) -> tuple[Floats, Floats]:
+    """Markers (T, P, 2) and their sigmas (T, P), as the product with the keypoints that roughly agree with them.
 
     The network leans towards usual poses. The locator's joints have no offset for it to remove, and tell their own
-    spreads; of another detector's keypoints, only the limbs' are that near the centres.
+    sigmas; of another detector's keypoints, only the limbs' are that near the centres.
     """
     confidence = keypoints.confidence[:, locator.JOINTS]
     if keypoints.relative is None:
         odds = confidence * _ON_LIMBS
     else:
-        odds = (spreads[:, _JOINT_MARKERS] / (_HALF_SURE * scales[:, None])) ** 2 * confidence / (1.02 - confidence)
+        odds = (sigmas[:, _JOINT_MARKERS] / (_HALF_SURE * scales[:, None])) ** 2 * confidence / (1.02 - confidence)
     ways = keypoints.pixels[:, locator.JOINTS] - pixels[:, _JOINT_MARKERS]
     odds = odds / (1 + (np.linalg.norm(ways, axis=-1) / (_AGREES_WITHIN * scales[:, None])) ** 6)
     pixels[:, _JOINT_MARKERS] += (odds / (1 + odds))[..., None] * ways
-    spreads[:, _JOINT_MARKERS] /= np.sqrt(1 + odds)
-    return pixels, spreads
+    sigmas[:, _JOINT_MARKERS] /= np.sqrt(1 + odds)
+    return pixels, sigmas

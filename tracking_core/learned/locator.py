@@ -40,7 +40,7 @@ LOCAL = sum(window.samples**2 * window.channels for window in WINDOWS)
 SUMMARY = 288  # features in the detector's last layer
 WHOLE = SUMMARY + 6 * len(KEYPOINT_NAMES)
 BLOCKS = 3
-_DOUBTFUL = 0.02  # crops: the spread at which confidence is a half
+_DOUBTFUL = 0.02  # crops: the sigma at which confidence is a half
 RELATIVE_HEIGHT = 1.6  # metres: about the body that the detector's own 3D points assume
 
 
@@ -87,12 +87,12 @@ class Located(NamedTuple):
 
     offsets: Floats  # (..., J, 2): from the landmark to the joint's centre, in crops
     relative: Floats  # (..., J, 3): metres about the hips, for a body of RELATIVE_HEIGHT
-    spreads: Floats  # (..., J): how far off the centre is likely to be, in crops
+    sigmas: Floats  # (..., J): how far off the centre is likely to be, in crops
 
     @property
     def confidence(self) -> Floats:
         """(..., J), from 0 to 1."""
-        confidence: Floats = 1 / (1 + (self.spreads / _DOUBTFUL) ** 2)
+        confidence: Floats = 1 / (1 + (self.sigmas / _DOUBTFUL) ** 2)
         return confidence
 
 

@@ -20,7 +20,7 @@ _TEMPERATURE = 6.0  # A mode's height overstates its odds, as the evidence's err
 
 def limb_confidence(skeleton: Skeleton, views: Iterable[Lifted], hypotheses: Hypotheses) -> Floats:
     """(T, LIMBS), from 0 to 1: it falls with the lifter's expected error, and with disagreement between the modes."""
-    precision = np.sum([v.trust[:, None] / (v.point_spreads[:, _MARKERS] ** 2).sum(-1).mean(-1) for v in views], 0)
+    precision = np.sum([v.presence[:, None] / (v.point_sigmas[:, _MARKERS] ** 2).sum(-1).mean(-1) for v in views], 0)
     odds = np.exp(hypotheses.log_heights / _TEMPERATURE)
     variance = 1 / (precision + 1e-6)
     for mode in range(1, odds.shape[1]):

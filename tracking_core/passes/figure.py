@@ -1,12 +1,13 @@
 """Tracking the 2D figure, from keypoints or from a pose set on one frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
-from ..body.anatomy import SIDES, both_sides, other_side
+from ..body.anatomy import SIDES, both_sides
 from ..body.prismatic import ANGLES, JOINT_NAMES, LENGTHS, LINKS, STARTS, Figure, FigurePerformance
 from ..errors import InputError
 from ..evidence.figure import SeenJoints, SmoothJoints
@@ -14,19 +15,23 @@ from ..evidence.interface import BODY, Evidence
 from ..filters.gaussians import Dynamics
 from ..filters.problem import Problem
 from ..observations import KEYPOINT_NAMES, Keypoints
+from ..progress import Report, ignore
+from ..sides import exchanged, groups_of
 from ..solvers.smoother import Estimate
-from .filtering import TRACKERS, run_filter
-from .refinement import Refinement
+from ..take import rate_of
+from .presets import Search
+from .solve import solve
+from .sources.interface import Round, Source, Start, TakeEvidence
 
 _MIDDLES = {"Hips": both_sides("Hip"), "Neck": both_sides("Shoulder"), "Head": both_sides("Ear")}
 _MIXTURES = np.array(
     [[name in _MIDDLES.get(joint, [joint]) for name in KEYPOINT_NAMES] for joint in JOINT_NAMES], float
 )
 _STATURE = {"Spine": 0.29, "UpLeg": 0.24, "Leg": 0.24, "Arm": 0.155}  # links' full lengths, in body heights
-_SPREAD, _SET_SPREAD, _ACCELERATION = 0.015, 0.001, 0.006  # of a detected joint, one set by hand, and per frame²
+_SIGMA, _SET_SIGMA, _ACCELERATION = 0.015, 0.001, 0.006  # of a detected joint, one set by hand, and per frame²
 
-_SPREADS = np.concatenate([[0.15, 0.15], np.full(len(LINKS), 0.9), np.full(len(LINKS), 0.08)])
-DYNAMICS = Dynamics(acceleration=0.08 * _SPREADS, start_spread=_SPREADS, start_speed=0.15 * _SPREADS, keep=0.85)
+_SIGMAS = np.concatenate([[0.15, 0.15], np.full(len(LINKS), 0.9), np.full(len(LINKS), 0.08)])
+DYNAMICS = Dynamics(acceleration=0.08 * _SIGMAS, start_spread=_SIGMAS, start_speed=0.15 * _SIGMAS, keep=0.85)
 
 
 def _coordinates(*names: str) -> np.ndarray:
@@ -39,7 +44,7 @@ _PARTS = [
     np.concatenate([[0, 1], _coordinates("Spine", "Head")]),
     *(_coordinates(*(side + name for name in limb)) for limb in _LIMBS for side in SIDES),
 ]
-_LEGS_EXCHANGED = [JOINT_NAMES.index(other_side(n) if n.endswith(("Knee", "Ankle", "Toe")) else n) for n in JOINT_NAMES]
+_BELOW_HIPS = groups_of(JOINT_NAMES)[1]
 
 
 def solve_figure(
@@ -49,7 +54,7 @@ def solve_figure(
     modes: int = 10,
     start: tuple[int, Floats] | None = None,
     evidence: Sequence[Evidence[Any]] = (),
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Report = ignore,
 ) -> FigurePerformance:
     """Track one person at the evenly spaced `times` (T,).
 
@@ -60,30 +65,54 @@ def solve_figure(
     pixels, confidence = _joints_seen(keypoints, times)
     first = start[0] if start else int((confidence > 0).sum(1).argmax())
     if start:
-        pixels[first], confidence[first] = start[1], (_SPREAD / _SET_SPREAD) ** 2
+        pixels[first], confidence[first] = start[1], (_SIGMA / _SET_SIGMA) ** 2
     seen = np.asarray(confidence.any(1))
     if not seen.any():
         raise InputError("nobody is seen, and no pose is given to start from")
-    figure = Figure(_scale(pixels[seen]))
-    guesses, weights = figure.states_of(pixels), np.sqrt(confidence)[..., None] / (_SPREAD * figure.scale)
-    readings = SeenJoints(pixels, weights)
-    evidence = [readings, *evidence]
-
-    def propose(frame: int) -> Floats:
-        return guesses[frame : frame + int(seen[frame])]
+    figure = Figure(figure_scale(pixels[seen]))
+    source = _FigureSource(figure, pixels, confidence, first, evidence, rate_of(times))
 
     def confuse(states: Floats) -> Floats:
-        return figure.states_of(figure.pose(states).joints[:, _LEGS_EXCHANGED])[None]
+        return figure.states_of(exchanged(figure.pose(states).joints, JOINT_NAMES, _BELOW_HIPS))[None]
 
-    problem = Problem(figure, evidence, DYNAMICS, len(times), propose, {BODY: figure}, confuse, _PARTS, 0.7)
-    path, hypotheses = run_filter(TRACKERS[tracker](modes), problem, lambda share: progress(0.7 * share), first)
-    path = figure.states_of(readings.agreeing(figure.pose(path).joints))
-    rate = (len(times) - 1) / max(float(np.ptp(times)), 1e-9)
-    smoothness = SmoothJoints(_ACCELERATION * figure.scale * (30 / max(rate, 1)) ** 2)
-    refinement = Refinement([*evidence, smoothness], {}, 10, seen.astype(float))
-    refined = refinement.run(Estimate(path, problem.shared), lambda share: progress(0.7 + 0.3 * share)).states
-    seen = seen if keypoints else np.ones_like(seen)
-    return FigurePerformance(figure, figure.states_of(figure.pose(refined).joints), seen, hypotheses)
+    problem = Problem(figure, [], DYNAMICS, len(times), source.propose, {BODY: figure}, confuse, _PARTS, 0.7)
+    solution = solve(problem, [source], Search(tracker, modes), progress, [Round.ROUGH])
+    states = figure.states_of(figure.pose(solution.estimate.states).joints)
+    return FigurePerformance(figure, states, seen if keypoints else np.ones_like(seen), solution.hypotheses)
+
+
+class _FigureSource(Source):
+    """Joints at `pixels` (T, J, 2) with their `confidence` (T, J), and `further` evidence, from the frame `first`."""
+
+    def __init__(
+        self,
+        figure: Figure,
+        pixels: Floats,
+        confidence: Floats,
+        first: int,
+        further: Sequence[Evidence[Any]],
+        rate: float,
+    ) -> None:
+        self.presence = 1.0 * confidence.any(1)
+        self._figure, self._guesses, self._first, self._further = figure, figure.states_of(pixels), first, further
+        self._readings = SeenJoints(pixels, np.sqrt(confidence)[..., None] / (_SIGMA * figure.scale))
+        self._smoothness = SmoothJoints(_ACCELERATION * figure.scale * (30 / rate) ** 2)
+
+    def propose(self, frame: int) -> Floats:
+        return self._guesses[[frame]] if self._readings.weights[frame].any() else self._guesses[:0]
+
+    def start(self, start: Start) -> Start:
+        return replace(start, frame=self._first)
+
+    def frame_evidence(self) -> list[Evidence[Any]]:
+        return [self._readings, *self._further]
+
+    def filtered(self, estimate: Estimate) -> Estimate:
+        joints = self._readings.agreeing(self._figure.pose(estimate.states).joints)
+        return replace(estimate, states=self._figure.states_of(joints))
+
+    def take_evidence(self, estimate: Estimate, round: Round, progress: Report) -> TakeEvidence:
+        return TakeEvidence([*self.frame_evidence(), self._smoothness], 10)
 
 
 def _joints_seen(keypoints: Keypoints | None, times: Floats) -> tuple[Floats, Floats]:
@@ -100,7 +129,7 @@ def _joints_seen(keypoints: Keypoints | None, times: Floats) -> tuple[Floats, Fl
     return pixels, confidence
 
 
-def _scale(joints: Floats) -> float:
+def figure_scale(joints: Floats) -> float:
     """Pixels to a body height, from the least foreshortened link of each of N poses (N, J, 2)."""
     lengths = np.linalg.norm(joints[:, 1:] - joints[:, STARTS], axis=-1)
     full = [_STATURE.get(link.name.removeprefix("Left").removeprefix("Right"), np.inf) for link in LINKS]

@@ -7,22 +7,26 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..body.anatomy import ANGLE_NAMES, ANGLES, SIDES
-from ..body.skeleton import JOINTS
-from ..evidence.interface import BODY, Evidence, Shared
+from ..body.anatomy import ANGLE_NAMES, DOF, HUMAN, SIDES
+from ..body.articulation import JOINTS
+from ..body.metaballs import PHYSIQUE, Physique
+from ..body.skeleton import Skeleton
+from ..cameras.camera import Camera
+from ..evidence.interface import BODY, Shared, camera_key
 from ..filters.gaussians import Dynamics
 from ..filters.kalman import Kalman
 from ..filters.mht import MultipleHypotheses
 from ..filters.particle import ParticleFilter
-from ..filters.problem import Modes, Problem, Tracker, best_path
+from ..filters.problem import Modes, Problem, Tracker, best_modes
+from ..progress import Report
 from ..take import Hypotheses
 
-_SPREADS = np.concatenate([[0.25] * 3, [0.5] * 3, np.radians([angle.spread for angle in ANGLES])])
-DYNAMICS = Dynamics(acceleration=0.07 * _SPREADS, start_spread=_SPREADS, start_speed=0.2 * _SPREADS, keep=0.9)
+_SIGMAS = np.concatenate([[0.25] * 3, [0.5] * 3, HUMAN.usual[1]])
+DYNAMICS = Dynamics(acceleration=0.07 * _SIGMAS, start_spread=_SIGMAS, start_speed=0.2 * _SIGMAS, keep=0.9)
 
 
 # Each makes a tracker that keeps at most a given number of modes.
-TRACKERS: dict[str, Callable[[int], Tracker]] = {
+TRACKERS: dict[str, Callable[[int], Tracker[Any]]] = {
     "mht": lambda modes: MultipleHypotheses(modes, explore_every=3),
     "particle": lambda modes: ParticleFilter(100, layers=2, modes=modes),
     "kalman": lambda _: Kalman(),
@@ -48,25 +52,18 @@ def _with_legs_exchanged(states: Floats) -> Floats:
     return exchanged[None]
 
 
-def follow(
-    tracker: Tracker,
-    evidence: Sequence[Evidence[Any]],
-    shared: Shared,
-    proposals: Sequence[Floats],
-    progress: Callable[[float], None],
-    stride: int = 1,
-) -> tuple[Floats, Hypotheses]:
-    """`run_filter` for the skeleton, given the states (N, dof) that each frame proposes."""
-    return run_filter(tracker, skeleton_problem(evidence, shared, proposals), progress, 0, stride)
+def shared_blocks(skeleton: Skeleton, cameras: Sequence[Camera]) -> Shared:
+    return {BODY: skeleton, PHYSIQUE: Physique()} | {camera_key(view): camera for view, camera in enumerate(cameras)}
 
 
-def skeleton_problem(evidence: Sequence[Evidence[Any]], shared: Shared, proposals: Sequence[Floats]) -> Problem:
-    problem = Problem(shared[BODY], evidence, DYNAMICS, len(proposals), proposals.__getitem__, shared)
-    return replace(problem, confuse=_with_legs_exchanged, parts=_PARTS, longest_step=0.7)
+def skeleton_problem(shared: Shared, frames: int) -> Problem:
+    """The skeleton's dynamics over this many frames, as yet with no evidence and no proposals."""
+    nothing = np.zeros((0, DOF))
+    return Problem(shared[BODY], [], DYNAMICS, frames, lambda _: nothing, shared, _with_legs_exchanged, _PARTS, 0.7)
 
 
 def run_filter(
-    tracker: Tracker, problem: Problem, progress: Callable[[float], None], start: int = 0, stride: int = 1
+    tracker: Tracker[Any], problem: Problem, progress: Report, start: int = 0, stride: int = 1
 ) -> tuple[Floats, Hypotheses]:
     """The best path (T, dof) and all hypotheses, forwards and backwards from the frame `start`, which needs a proposal.
 
@@ -78,31 +75,28 @@ def run_filter(
         dynamics, acceleration=stride**1.5 * dynamics.acceleration, start_speed=stride * dynamics.start_speed
     )
     sparse = replace(problem, dynamics=dynamics).along(filtered)
-    known, hypotheses = _both_ways(tracker, sparse, progress, int(filtered.searchsorted(start)))
+    known = _both_ways(tracker, sparse, progress, int(filtered.searchsorted(start)))
     places = np.interp(frames, filtered, np.arange(len(filtered)))
     before, nearest, after = (rounded(places).astype(int) for rounded in (np.floor, np.rint, np.ceil))
-    path = body.step(known[before], (places % 1)[:, None] * body.difference(known[after], known[before]))
-    states, moves = hypotheses.states[nearest], body.difference(path, known[nearest])
-    for mode in range(states.shape[1]):
-        states[:, mode] = body.step(states[:, mode], moves)
-    return path, Hypotheses(states, hypotheses.log_heights[nearest])
+    best = known.states[:, 0]
+    path = body.step(best[before], (places % 1)[:, None] * body.difference(best[after], best[before]))
+    return path, Hypotheses(known.states[nearest].astype(np.float32), known.log_heights[nearest]).about(body, path)
 
 
-def _both_ways(
-    tracker: Tracker, problem: Problem, progress: Callable[[float], None], start: int
-) -> tuple[Floats, Hypotheses]:
-    runs: list[list[Modes]] = []
-    for order in (np.arange(start, problem.frames), np.arange(start, -1, -1))[: 1 + (start > 0)]:
-        runs.append([])
+def _both_ways(tracker: Tracker[Any], problem: Problem, progress: Report, start: int) -> Hypotheses:
+    by_frame: dict[int, tuple[Modes, int]] = {}
+    orders = [np.arange(start, -1, -1)] if start else []
+    for order in [*orders, np.arange(start, problem.frames)]:
+        history = []
         for modes in tracker.track(problem.along(order)):
-            runs[-1].append(modes)
-            progress(min(1, sum(map(len, runs)) / problem.frames))
-    history = [modes for run in runs[1:] for modes in run[:0:-1]] + runs[0]
-    path = np.vstack([*(best_path(run)[:0:-1] for run in runs[1:]), best_path(runs[0])])
-    most = max(len(modes.states) for modes in history)
-    shape = (len(history), most)
-    hypotheses = Hypotheses(np.zeros((*shape, problem.body.dof), np.float32), np.full(shape, -np.inf))
-    for frame, modes in enumerate(history):
-        hypotheses.states[frame, : len(modes.states)] = modes.states
-        hypotheses.log_heights[frame, : len(modes.states)] = modes.log_heights
-    return path, hypotheses
+            history.append(modes)
+            progress(min(1, (len(by_frame) + len(history)) / problem.frames))
+        by_frame |= zip(order.tolist(), zip(history, best_modes(history), strict=True), strict=True)
+    shape = (problem.frames, max(len(modes.states) for modes, _ in by_frame.values()))
+    hypotheses = Hypotheses(np.zeros((*shape, problem.body.dof)), np.full(shape, -np.inf))
+    for frame, (modes, best) in by_frame.items():
+        order = np.argsort(np.arange(len(modes.states)) != best, kind="stable")
+        hypotheses.states[frame, : len(order)] = modes.states[order]
+        # Later frames have shown that the best path's mode is no weaker than any other.
+        hypotheses.log_heights[frame, : len(order)] = -np.abs(modes.log_heights[order] - modes.log_heights[best])
+    return hypotheses

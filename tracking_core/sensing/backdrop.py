@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..arrays import Bools, Floats, Ints
-from .pictures import in_spreads, tones_of
+from .pictures import in_sigmas, tones_of
 
 Bytes = NDArray[np.uint8]
 
@@ -32,14 +32,14 @@ def _difference(tones: Bytes, plate: Bytes) -> Floats:
     """(H, W), in standard deviations, whatever the exposure."""
     change = tones.astype(np.float32) - plate
     change -= np.median(change[::8, ::8], (0, 1))
-    return in_spreads(np.sqrt(np.einsum("hwc,hwc->hw", change, change)))
+    return in_sigmas(np.sqrt(np.einsum("hwc,hwc->hw", change, change)))
 
 
-def _largest(mask: Bools, worth: Bools) -> Bools:
-    """The part of a mask (H, W) that holds the most of `worth`, with the scraps that nearly touch it."""
+def _largest(mask: Bools, counted: Bools) -> Bools:
+    """The part of a mask (H, W) that holds the most of `counted`, with the scraps that nearly touch it."""
     coarse = (slice(None, None, 2),) * 2
     labels = ndimage.label(ndimage.maximum_filter(ndimage.minimum_filter(mask, 2)[coarse], 4))[0]
-    sizes = np.bincount(labels[worth[coarse] & (labels > 0)], minlength=1)
+    sizes = np.bincount(labels[counted[coarse] & (labels > 0)], minlength=1)
     if 4 * sizes.max() < _LEAST_SHARE * mask.size:
         return np.zeros_like(mask)
     chosen = (labels == sizes.argmax()).repeat(2, 0).repeat(2, 1)
@@ -73,7 +73,7 @@ class Backdrop:
         # Where the person lingered, the median is the person. There the scene is what recurs and is unlike them.
         doubtful = likeness[_bins(plate)] > 0.7
         readings = pictures[:, doubtful]
-        reading_tones = in_spreads(tones_of(readings))
+        reading_tones = in_sigmas(tones_of(readings))
         support = np.array([(((reading_tones - each) ** 2).sum(-1) < 0.2).sum(0) for each in reading_tones])
         merits = support * (1.02 - likeness[_bins(readings)]) * (support > 2)
         plate[doubtful] = readings[merits.argmax(0), np.arange(readings.shape[1])]

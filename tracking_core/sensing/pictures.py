@@ -26,7 +26,7 @@ def tones_of(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.stack(tones.clip(0, 255).astype(np.uint8), -1).reshape(colours.shape)
 
 
-def in_spreads(tones: np.ndarray) -> Floats:
+def in_sigmas(tones: np.ndarray) -> Floats:
     """Stored tones in standard deviations, which is how templates hold them."""
     return tones / np.float32(_STEPS)
 
@@ -57,9 +57,9 @@ class Pictures:
         places = apply_affine(self.to_map[self.rows[frames]], pixels)
         return np.asarray(((places >= 0) & (places <= self.tones.shape[1] - 1)).all(-1))
 
-    def blurred(self, spread: float) -> "Pictures":
-        """A coarser level, in which a match pulls from further off. `spread` is in the crops' pixels."""
-        return replace(self, tones=gaussian_filter(self.tones, (0, spread, spread, 0), truncate=2.5))
+    def blurred(self, sigma: float) -> "Pictures":
+        """A coarser level, in which a match pulls from further off. `sigma` is in the crops' pixels."""
+        return replace(self, tones=gaussian_filter(self.tones, (0, sigma, sigma, 0), truncate=2.5))
 
     def halved(self) -> "Pictures":
         """A coarser level that is quick to make. The crops' side must be even."""
@@ -74,4 +74,4 @@ class Pictures:
         to_map = self.to_map[rows].astype(np.float32)
         tones, slopes = bilinear(self.tones, rows, apply_affine(to_map, pixels.astype(np.float32)))
         by_pixel = slopes.reshape(len(rows), -1, 2) @ to_map[..., :2]
-        return in_spreads(tones), in_spreads(by_pixel.reshape(slopes.shape))
+        return in_sigmas(tones), in_sigmas(by_pixel.reshape(slopes.shape))

@@ -27,7 +27,7 @@ class Depths:
     """Where P points of the skin really are along their lines of sight."""
 
     distances: Floats  # (P,): metres from the first camera
-    spreads: Floats  # (P,): their standard deviations; inf where nothing matched
+    sigmas: Floats  # (P,): their standard deviations; inf where nothing matched
 
 
 def stereo_groups(cameras: Sequence[Camera], place: Floats) -> list[list[int]]:
@@ -39,7 +39,8 @@ def stereo_groups(cameras: Sequence[Camera], place: Floats) -> list[list[int]]:
         first = free.pop(0)
         partners = [view for view in free if _ANGLES[0] < angles[first, view] < _ANGLES[1]]
         free = [view for view in free if view not in partners]
-        groups += [[first, *partners]] * bool(partners)
+        if partners:
+            groups.append([first, *partners])
     return groups
 
 

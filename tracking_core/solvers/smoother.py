@@ -1,6 +1,6 @@
 """Levenberg-Marquardt over a run of frames at once, and over the blocks that they share."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from ..evidence.interface import BODY, Block, Derivatives, Evidence, Residuals, Shared
 from ..parallel import two_at_a_time
+from ..progress import Report, ignore
 from .banded import BorderedBand
 
 _CHUNK = 64  # frames linearised together: few enough to stay in the processor's cache
@@ -62,9 +63,7 @@ class Smoother:
             if last:
                 return
 
-    def solve(
-        self, estimate: Estimate, iterations: int, progress: Callable[[float], None] = lambda _: None
-    ) -> Estimate:
+    def solve(self, estimate: Estimate, iterations: int, progress: Report = ignore) -> Estimate:
         """The last estimate of `improve`."""
         for done, better in enumerate(self.improve(estimate, iterations), 1):
             estimate = better

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
-from ..body.skeleton import DEFAULT_HEIGHT, POSITION, Skeleton
+from ..body.articulation import POSITION
+from ..body.skeleton import DEFAULT_HEIGHT, Skeleton
 from ..cameras.camera import Camera
 from ..rotations import unit
 

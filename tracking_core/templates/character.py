@@ -6,19 +6,20 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Bools, Floats, Ints
-from ..body.anatomy import BONE_NAMES, LENGTHS, both_sides
+from ..body.anatomy import BONE_NAMES, DOF, LENGTHS, both_sides
+from ..body.articulation import JOINTS, POSITION, ROTATION
 from ..body.metaballs import PHYSIQUE, SIZES, Physique
-from ..body.skeleton import DOF, JOINTS, POSITION, ROTATION, Skeleton
+from ..body.skeleton import Skeleton
 from ..cameras.camera import Camera
-from ..evidence.anchor import Anchor
 from ..evidence.depth import DepthPoints
 from ..evidence.interface import BODY, camera_key
-from ..evidence.joints import GivenJoints
 from ..evidence.skin import Tolerance
+from ..evidence.user.anchor import Anchor
+from ..evidence.user.joints import GivenJoints
 from ..rotations import compose, swing, to_vector, unit
 from ..sensing.clouds import Cloud, Clouds
 from ..sensing.outlines import spread_evenly
-from ..sensing.pictures import in_spreads, tones_of
+from ..sensing.pictures import in_sigmas, tones_of
 from ..solvers.smoother import BlockPrior, Estimate, Smoother
 from .bank import TemplateBank
 from .samples import SPACING, Template
@@ -30,7 +31,7 @@ _HIPS = [BONE_NAMES.index(name) for name in both_sides("UpLeg")]
 
 
 @dataclass(frozen=True)
-class Glance:
+class MaskShape:
     """A mask with its place and size taken out, to compare with others."""
 
     middle: Floats  # (2,) pixels
@@ -39,7 +40,7 @@ class Glance:
     is_whole: bool  # false where the picture's edge cuts it
 
     @classmethod
-    def of(cls, mask: Bools, zoom: float = 1.0) -> "Glance":
+    def of(cls, mask: Bools, zoom: float = 1.0) -> "MaskShape":
         """Of a mask (H, W), each of whose pixels is `zoom` of the picture's."""
         rows, columns = np.nonzero(mask)
         middle, size = np.array([columns.mean(), rows.mean()]), np.sqrt(len(rows))
@@ -62,7 +63,7 @@ class Character:
     template: Template | None  # None where the bank's colours mean nothing
     states: Floats  # (N, dof): those of the bank's renders
     camera: Camera  # with N poses
-    glances: list[Glance]  # of the N renders
+    shapes: list[MaskShape]  # of the N renders
 
     @classmethod
     def of(cls, bank: TemplateBank, height: float | None = None) -> "Character":
@@ -82,26 +83,26 @@ class Character:
         estimate = _fitted(Estimate(states[studied], shared), zoom * bank.joints[studied], points, masks)
         template = _template(estimate, points, bank.parts[studied], bank.colours[studied]) if bank.coloured else None
         states[:, JOINTS] += (estimate.states - states[studied])[:, JOINTS].mean(0)
-        glances = [Glance.of(parts > 0) for parts in bank.parts[shown]]
+        shapes = [MaskShape.of(parts > 0) for parts in bank.parts[shown]]
         skeleton, physique = estimate.shared[BODY], estimate.shared[PHYSIQUE]
-        return cls(skeleton, physique, template, states[shown], _some(camera, shown), glances)
+        return cls(skeleton, physique, template, states[shown], _some(camera, shown), shapes)
 
-    def matches(self, glance: Glance, camera: Camera, count: int, zoom: float = 1.0) -> Floats:
+    def matches(self, shape: MaskShape, camera: Camera, count: int, zoom: float = 1.0) -> Floats:
         """States (count, dof) of the renders most like a mask, standing where `camera` would see them as that mask.
 
         They are for a body `zoom` times the character's size.
         """
-        misfits = ((np.array([each.shape for each in self.glances]) - glance.shape) ** 2).sum((1, 2))
+        misfits = ((np.array([each.shape for each in self.shapes]) - shape.shape) ** 2).sum((1, 2))
         best = np.argsort(misfits)[:count]
-        middles, sizes = (np.array([getattr(self.glances[k], name) for k in best]) for name in ("middle", "size"))
+        middles, sizes = (np.array([getattr(self.shapes[k], name) for k in best]) for name in ("middle", "size"))
         rotations, eyes = self.camera.pose_at(best)
         then = np.einsum("na,nab->nb", self.camera.rays(middles), rotations)
-        now = camera.rays(glance.middle) @ camera.rotations[0]
+        now = camera.rays(shape.middle) @ camera.rotations[0]
         depths = self.camera.to_local(self.states[best, None, POSITION], best)[:, 0, 2:]
         # Only the heading turns, as the renders' poses stand upright whatever the camera's pitch.
         turns = swing(unit(then * [1, 1, 0]), unit(now * [1, 1, 0])[None].repeat(len(best), 0))
         about_middle = np.einsum("nab,nb->na", turns, self.states[best, POSITION] - eyes - depths * then)
-        distances = depths * sizes[:, None] / self.camera.focal[0] * camera.focal[0] / glance.size
+        distances = depths * sizes[:, None] / self.camera.focal[0] * camera.focal[0] / shape.size
         states = self.states[best]
         states[:, POSITION] = camera.positions[0] + zoom * (distances * now + about_middle)
         states[:, ROTATION] = compose(to_vector(turns), states[:, ROTATION])
@@ -125,7 +126,7 @@ def _fitted(estimate: Estimate, joints: Floats, points: Floats, masks: Bools) ->
         for k, (each, mask) in enumerate(zip(points, masks, strict=True))
     }
     # A rig whose shoulders sit elsewhere than ours is matched by a lasting bend of the spine and collar bones.
-    near = Anchor(0, estimate.states, 0 * estimate.states, np.full(DOF, 5.0))
+    near = Anchor(estimate.states, 0 * estimate.states, np.full(DOF, 5.0))
     lengths = {BODY: BlockPrior(skeleton, np.eye(len(LENGTHS)) / 0.1)}
     estimate = Smoother([GivenJoints(joints), near], lengths).solve(estimate, 5)
     surface = DepthPoints(0, Clouds.of(clouds, len(clouds)), Tolerance(0.015, 0.1, 3))
@@ -140,7 +141,7 @@ def _template(estimate: Estimate, points: Floats, parts: np.ndarray, colours: np
         rays, bones = points[k][mask] @ camera.rotations[k], parts[k][mask].astype(int) - 1
         world = (camera.positions[k] + rays - posed.positions[k, bones], unit(-rays))
         local = [np.einsum("pab,pa->pb", posed.rotations[k, bones], vectors) for vectors in world]
-        found.append((bones, *local, in_spreads(tones_of(colours[k][mask]))))
+        found.append((bones, *local, in_sigmas(tones_of(colours[k][mask]))))
     bones, offsets, gazes, tones = map(np.concatenate, zip(*found, strict=True))
     template = Template.of_points(bones, offsets, gazes, tones, SPACING * estimate.shared[BODY].height)
     return replace(template, shading=3.0)  # The renders are unlit.

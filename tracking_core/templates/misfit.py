@@ -13,12 +13,12 @@ _HIDDEN = 0.9  # the cost of a hidden sample, as log(1 + error²): about that of
 
 
 def pixel_misfit(
-    pictures: Pictures, frames: Ints, pixels: Floats, tones: Floats, spreads: Floats | float, weights: Floats
+    pictures: Pictures, frames: Ints, pixels: Floats, tones: Floats, sigmas: Floats | float, weights: Floats
 ) -> tuple[Floats, Floats]:
     """How R samples fit the pictures at `pixels` (N, R, 2).
 
     Args:
-        tones: (R, 3) or (N, R, 3), which a true match misses by about `spreads` (3,).
+        tones: (R, 3) or (N, R, 3), which a true match misses by about `sigmas` (3,).
         weights: (N, R), each sample's worth; 0 where it is hidden.
 
     Returns:
@@ -26,7 +26,7 @@ def pixel_misfit(
         cost by each sample's pixel, and its gradient x and y. Moments of samples that move together may be added.
     """
     seen, slopes = pictures.read(frames, pixels)
-    sharpness = np.ones(3, np.float32) / np.float32(spreads)
+    sharpness = np.ones(3, np.float32) / np.float32(sigmas)
     errors, by_x, by_y = (
         each * sharpness for each in (seen - tones.astype(np.float32), slopes[..., 0], slopes[..., 1])
     )

@@ -45,8 +45,8 @@ class Patches:
 
 
 @dataclass(frozen=True)
-class Sight:
-    """A quilt of P patches on N rough poses, and the pictures in which to find it."""
+class Placement:
+    """A patched of P patches on N rough poses, and the pictures in which to find it."""
 
     frames: Ints  # (N,)
     levels: Sequence[Pictures]
@@ -55,7 +55,7 @@ class Sight:
 
 
 @dataclass(frozen=True)
-class Quilt:
+class PatchedTemplate:
     """A template of S samples, cut into P patches."""
 
     template: Template
@@ -64,44 +64,44 @@ class Quilt:
     offsets: Floats  # (P, 3)
 
     @classmethod
-    def of(cls, template: Template, height: float) -> "Quilt":
+    def of(cls, template: Template, height: float) -> "PatchedTemplate":
         cells = cells_of(template.bones, template.offsets + _SIDE * height / 2, _SIDE * height)
         shares = np.eye(cells.max() + 1, dtype=np.float32)[cells]
         return cls(
             template, shares, template.bones[shares.argmax(0)], shares.T @ template.offsets / shares.sum(0)[:, None]
         )
 
-    def places(self, sight: Sight) -> Patches:
+    def places(self, placement: Placement) -> Patches:
         """In each of the N frames, by the template's own colours."""
-        template, placed = self.template, sight.placed
-        own, weights = template.tones[placed.samples], placed.clarity * template.trust[placed.samples]
-        moments = self._descend(sight, slice(None), [own] * len(sight.levels), template.spreads, weights)
-        return self._kept(sight.frames, sight.middles, moments)
+        template, placed = self.template, placement.placed
+        own, weights = template.tones[placed.samples], placed.clarity * template.reliability[placed.samples]
+        moments = self._descend(placement, slice(None), [own] * len(placement.levels), template.sigmas, weights)
+        return self._kept(placement.frames, placement.middles, moments)
 
-    def motions(self, sight: Sight) -> Patches:
+    def motions(self, placement: Placement) -> Patches:
         """From each of the first N − 1 frames to the next."""
-        frames, placed = sight.frames[:-1], sight.placed
-        before = [level.read(frames, placed.pixels[:-1])[0] for level in sight.levels]
+        frames, placed = placement.frames[:-1], placement.placed
+        before = [level.read(frames, placed.pixels[:-1])[0] for level in placement.levels]
         weights = np.minimum(placed.clarity[1:], placed.clarity[:-1])
-        moments = self._descend(sight, slice(1, None), before, _FROM_FRAME_TO_FRAME, weights)
-        return self._kept(frames, np.diff(sight.middles, axis=0), moments)
+        moments = self._descend(placement, slice(1, None), before, _FROM_FRAME_TO_FRAME, weights)
+        return self._kept(frames, np.diff(placement.middles, axis=0), moments)
 
-    def sight(self, body: SoftBody, camera: Camera, levels: Sequence[Pictures], frames: Ints) -> Sight:
-        """Where the body's N rough poses put the quilt in `frames`. `levels` are the pictures from coarse to fine."""
+    def placement(self, body: SoftBody, camera: Camera, levels: Sequence[Pictures], frames: Ints) -> Placement:
+        """Where the body's N rough poses put the patched in `frames`. `levels` are the pictures from coarse to fine."""
         posed, placed = body.posed, self.template.placed(body, camera, frames)
         placed = replace(placed, clarity=placed.clarity * levels[-1].cover(frames, placed.pixels))
         turned = np.einsum("npab,pb->npa", posed.rotations[:, self.bones], self.offsets)
-        return Sight(frames, levels, placed, camera.project(posed.positions[:, self.bones] + turned, frames))
+        return Placement(frames, levels, placed, camera.project(posed.positions[:, self.bones] + turned, frames))
 
     def _descend(
-        self, sight: Sight, rows: slice, tones: Sequence[Floats], spreads: Floats | float, weights: Floats
+        self, placement: Placement, rows: slice, tones: Sequence[Floats], sigmas: Floats | float, weights: Floats
     ) -> Floats:
         """The moments (5, n, P) of each patch in n of the frames about its rough place, taken where it slides to."""
-        frames, shares = sight.frames[rows], self.shares[sight.placed.samples]
-        shifts, slack = np.zeros((2, len(frames), len(self.bones)), np.float32), _SLACK * sight.levels[-1].span
-        for level, expected in zip(sight.levels, tones, strict=True):
-            pixels = sight.placed.pixels[rows] + np.moveaxis(product(shifts, shares.T), 0, -1)
-            moments = product(pixel_misfit(level, frames, pixels, expected, spreads, weights)[1], shares)
+        frames, shares = placement.frames[rows], self.shares[placement.placed.samples]
+        shifts, slack = np.zeros((2, len(frames), len(self.bones)), np.float32), _SLACK * placement.levels[-1].span
+        for level, expected in zip(placement.levels, tones, strict=True):
+            pixels = placement.placed.pixels[rows] + np.moveaxis(product(shifts, shares.T), 0, -1)
+            moments = product(pixel_misfit(level, frames, pixels, expected, sigmas, weights)[1], shares)
             xx, xy, yy, x, y = moments
             x -= xx * shifts[0] + xy * shifts[1]
             y -= xy * shifts[0] + yy * shifts[1]

@@ -48,7 +48,7 @@ class Template:
     offsets: Floats  # (S, 3): metres, in the bone's frame
     normals: Floats  # (S, 3)
     tones: Floats  # (S, 3), in standard deviations
-    trust: Floats  # (S,), 0 to 1: in those tones
+    reliability: Floats  # (S,), 0 to 1: in those tones
     shading: float = 1.0  # standard deviations by which light changes their brightness
 
     @classmethod
@@ -76,11 +76,11 @@ class Template:
         return cls.of_points(bones, offsets, unit(surface.normals), tones, spacing * skeleton.height)
 
     @cached_property
-    def spreads(self) -> Floats:
+    def sigmas(self) -> Floats:
         """(3,): how far a true match's tones stray. On a busy pattern, a small slip changes them a lot."""
         places = np.column_stack([self.bones, self.offsets])
         steps = np.abs(self.tones - self.tones[KDTree(places).query(places, 2)[1][:, 1]])
-        return np.maximum([self.shading, 1, 1], np.average(steps, 0, self.trust**2 + 1e-9))
+        return np.maximum([self.shading, 1, 1], np.average(steps, 0, self.reliability**2 + 1e-9))
 
     def placed(self, body: SoftBody, camera: Camera, frames: Ints) -> Placed:
         posed, eyes = body.posed, camera.pose_at(frames)[1].astype(np.float32)
@@ -104,14 +104,14 @@ class Template:
             tones = np.einsum("nr,nrc->rc", weights, seen) / weights.sum(0)[:, None]
             seen -= (np.einsum("nr,nrc->nc", weights, seen - tones) / weights.sum(1)[:, None])[:, None]
             weights = (placed.clarity + 1e-6) / (1 + ((seen - tones) ** 2).sum(-1))
-        all_tones, trust = np.zeros_like(self.tones), np.zeros(len(self.bones))
+        all_tones, reliability = np.zeros_like(self.tones), np.zeros(len(self.bones))
         all_tones[placed.samples] = tones
-        trust[placed.samples] = weights.sum(0) / np.maximum(placed.clarity.sum(0), 0.7)
-        return replace(self, tones=all_tones, trust=trust)._guessing()
+        reliability[placed.samples] = weights.sum(0) / np.maximum(placed.clarity.sum(0), 0.7)
+        return replace(self, tones=all_tones, reliability=reliability)._guessing()
 
     def _guessing(self) -> "Template":
         """Samples that were never seen take the tones of the nearest seen on their bone, or on its mirror image."""
-        known, unknown = np.flatnonzero(self.trust > 0.2), np.flatnonzero(self.trust < 0.1)
+        known, unknown = np.flatnonzero(self.reliability > 0.2), np.flatnonzero(self.reliability < 0.1)
         if not len(known):
             return self
         places = np.column_stack([np.abs(self.offsets[:, 0]), 0.3 * self.offsets[:, 1], self.offsets[:, 2]])
@@ -120,7 +120,7 @@ class Template:
             np.minimum(self.bones, _OTHER_SIDE[self.bones])[known]
             != np.minimum(self.bones, _OTHER_SIDE[self.bones])[unknown, None]
         )
-        tones, trust = self.tones.copy(), self.trust.copy()
+        tones, reliability = self.tones.copy(), self.reliability.copy()
         tones[unknown] = self.tones[known[distances.argmin(1)]]
-        trust[unknown] = _GUESSED[self.bones[unknown]] * (distances.min(1) < 1)
-        return replace(self, tones=tones, trust=trust)
+        reliability[unknown] = _GUESSED[self.bones[unknown]] * (distances.min(1) < 1)
+        return replace(self, tones=tones, reliability=reliability)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import ANGLE_NAMES
-from ....tracking_core.body.skeleton import JOINTS, POSITION, ROTATION, Skeleton
+from ....tracking_core.body.articulation import JOINTS, POSITION, ROTATION
+from ....tracking_core.body.skeleton import Skeleton
 from ....tracking_core.rotations import to_matrix
 from .bvh import continuous_euler
 

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import BONE_NAMES, PARENTS
-from ....tracking_core.body.skeleton import POSITION, Skeleton
+from ....tracking_core.body.articulation import POSITION
+from ....tracking_core.body.skeleton import Skeleton
 
 TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 _CHANNELS = "Zrotation Xrotation Yrotation"

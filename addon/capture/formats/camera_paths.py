@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.cameras.camera import Camera
-from ..records import read_record, write_record
+from ..store.records import read_record, write_record
 
 SUFFIX = ".limbercameras"
 _KIND, _VERSION = "Limber cameras", 1

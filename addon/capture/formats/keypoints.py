@@ -12,7 +12,7 @@ from ....tracking_core.body.anatomy import SIDES
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import KEYPOINT_NAMES
 from ..files import read_text
-from ..sequences import frame_number, numbered_files
+from ..media.sequences import frame_number, numbered_files
 
 _PAIRED = ("Eye", "Ear", "Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
 _COCO = ("Nose", *(side + name for name in _PAIRED for side in SIDES))

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 
 from ....tracking_core.body.anatomy import BONE_NAMES
-from ....tracking_core.body.skeleton import DEFAULT_HEIGHT, POSITION, Skeleton
+from ....tracking_core.body.articulation import POSITION
+from ....tracking_core.body.skeleton import DEFAULT_HEIGHT, Skeleton
 from ....tracking_core.templates.bank import TemplateBank, sampled_views
 from ..armature import bone_motions
 from ..retarget.recognise import humanoid_of

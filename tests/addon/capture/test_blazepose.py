@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from clips import DEMO
 
-from limber.addon.capture.blazepose import KEYPOINT_LANDMARKS, MASK_SIZE, LandmarkNetwork, Region
-from limber.addon.capture.footage import open_footage
-from limber.addon.capture.person_detector import PersonDetector
+from limber.addon.capture.detect.blazepose import KEYPOINT_LANDMARKS, MASK_SIZE, LandmarkNetwork, Region
+from limber.addon.capture.detect.person_detector import PersonDetector
+from limber.addon.capture.media.footage import open_footage
 from limber.tracking_core.observations import keypoint_indices
 
 # From tools/mediapipe_reference.py: x, y, visibility, and metres about the hips.

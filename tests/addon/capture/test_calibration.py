@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from studio import camera_at
 
-from limber.addon.capture.calibration import cameras_for, match_names
-from limber.addon.capture.footage_info import FootageInfo
 from limber.addon.capture.formats.calibration import read_calibration, write_calibration
+from limber.addon.capture.media.footage_info import FootageInfo
+from limber.addon.capture.stage.calibration import cameras_for, match_names
 from limber.tracking_core.errors import InputError
 
 CAMERA = replace(camera_at(40), centre=np.array([630.0, 370]), distortion=np.array([-0.1, 0.05, 0.01, -0.02, 0.01]))

@@ -1,24 +1,20 @@
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 from clips import DEMO, demo_pictures, write_video
-from studio import HEIGHT, camera_at, film, states_at
+from studio import COCO, HEIGHT, camera_at, film, states_at
 
 from limber.addon.capture.cli import main
 from limber.addon.capture.formats.calibration import read_calibration, write_calibration
-from limber.addon.capture.formats.camera_paths import write_camera_paths
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.body.anatomy import both_sides, marker_indices
 from limber.tracking_core.body.skeleton import Skeleton
-from limber.tracking_core.observations import keypoint_indices
 
 JOINTS = ("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
-COCO = keypoint_indices("Nose", *(side + name for name in ("Eye", "Ear", *JOINTS) for side in ("Left", "Right")))
 CAMERAS = {"cam1": camera_at(0), "cam2": camera_at(80, 5, 1.9), "cam3": camera_at(-60, 4.5, 1.1)}
 CAST = [{"seed": 1, "at": (-0.9, 0)}, {"seed": 2, "at": (0.9, 0.3)}]
 
@@ -102,24 +98,6 @@ def test_cameras_found_from_the_performer_are_saved(tmp_path):
     found = read_calibration(tmp_path / "c.toml")
     cosines = [each["cam1"].rotations[0, 2] @ each["cam2"].rotations[0, 2] for each in (found, CAMERAS)]
     assert np.degrees(np.ptp(np.arccos(cosines))) < 5
-
-
-def test_an_animated_camera_is_used_as_given():
-    poses = [camera_at(bearing) for bearing in np.linspace(0, 30, 91)]
-    path = {name: np.concatenate([getattr(pose, name) for pose in poses]) for name in ("rotations", "positions")}
-    sparse = replace(poses[0], **{name: values[::5] for name, values in path.items()})
-    write_camera_paths("c.limbercameras", np.arange(19) / 6, {"cam1": sparse})
-    files = keypoint_files([0], CAST[:1], {"cam1": replace(poses[0], **path)})
-    assert (
-        limber("track", "--keypoints", *files, "--calibration", "c.limbercameras", "--height", HEIGHT, "-o", "a.limber")
-        == 0
-    )
-    take = read_take_file("a.limber").take
-    np.testing.assert_allclose(take.views[0].camera.rotations, path["rotations"][:90], atol=1e-4)
-    assert (
-        np.linalg.norm(take.performances[0].states[:, :3] - states_at(take.times, **CAST[0])[:, :3], axis=1).mean()
-        < 0.3
-    )
 
 
 def test_a_saved_take_is_smoothed_further_on_export():

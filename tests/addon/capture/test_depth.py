@@ -8,9 +8,9 @@ from PIL import Image
 from puppet import LIMB_JOINTS, SKELETON, depth_pictures, joint_error, performance, room_depths, small_camera
 
 from limber.addon.capture.cli import main
-from limber.addon.capture.depth_sequence import DepthSequence
 from limber.addon.capture.formats.calibration import write_calibration
 from limber.addon.capture.formats.ply import read_ply
+from limber.addon.capture.media.depth_sequence import DepthSequence
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.body.flesh import PARTS
 from limber.tracking_core.errors import InputError

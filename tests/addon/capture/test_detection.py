@@ -7,10 +7,10 @@ import pytest
 from clips import demo_pictures, write_video
 from PIL import Image
 
-from limber.addon.capture.crops import Crops, square_about
-from limber.addon.capture.detection import detect_people
-from limber.addon.capture.follower import Pace
-from limber.addon.capture.footage import open_footage
+from limber.addon.capture.detect.detection import detect_people
+from limber.addon.capture.detect.follower import Pace
+from limber.addon.capture.media.crops import Crops, square_about
+from limber.addon.capture.media.footage import open_footage
 from limber.tracking_core.errors import InputError
 from limber.tracking_core.observations import keypoint_indices
 

@@ -8,11 +8,11 @@ from scipy.spatial.transform import Rotation
 from studio import HEIGHT, camera_at, film, states_at
 
 from limber.addon.capture import take_file as take_files
-from limber.addon.capture.exports import export
 from limber.addon.capture.files import replacing
-from limber.addon.capture.footage_info import FootageInfo
 from limber.addon.capture.formats.bvh import continuous_euler
+from limber.addon.capture.formats.exports import export
 from limber.addon.capture.job import Job
+from limber.addon.capture.media.footage_info import FootageInfo
 from limber.addon.capture.take_file import TakeFile, read_take_file
 from limber.tracking_core.body.anatomy import BONE_NAMES, CONTACTS, LIMBS, MARKER_NAMES
 from limber.tracking_core.body.skeleton import Skeleton

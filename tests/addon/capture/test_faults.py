@@ -12,8 +12,8 @@ from clips import DEMO, write_video
 from made_takes import made_take
 
 from limber.addon.capture.cli import main
-from limber.addon.capture.footage import probe
 from limber.addon.capture.job import Job
+from limber.addon.capture.media.footage import probe
 from limber.addon.capture.take_file import TakeFile, write_take_file
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses a resource limit or a signal")

@@ -7,7 +7,7 @@ import pytest
 from clips import write_video
 from PIL import Image
 
-from limber.addon.capture.footage import open_footage
+from limber.addon.capture.media.footage import open_footage
 from limber.tracking_core.errors import InputError
 
 COUNT = 24

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from limber.addon.capture.formats.ply import read_ply
-from limber.addon.capture.start_pose import read_start_pose
+from limber.addon.capture.formats.start_pose import read_start_pose
 from limber.tracking_core.body.anatomy import BONE_NAMES
 from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.errors import InputError

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from studio import camera_at, film
 
+from limber.addon.capture.detect.imported import KeypointFootage, link_people
 from limber.addon.capture.formats.keypoints import read_keypoints
-from limber.addon.capture.imported import KeypointFootage, link_people
 from limber.tracking_core.errors import InputError
 from limber.tracking_core.observations import KEYPOINT_NAMES, keypoint_indices
 

@@ -7,9 +7,9 @@ from clips import demo_pictures, write_video
 from PIL import Image
 from puppet import SKELETON, render
 
-from limber.addon.capture.footage import open_footage
 from limber.addon.capture.job import Job
-from limber.addon.capture.matte import Matte, outline_about
+from limber.addon.capture.media.footage import open_footage
+from limber.addon.capture.media.matte import Matte, outline_about
 from limber.addon.capture.pipeline import run
 from limber.tracking_core.body.flesh import PARTS
 from limber.tracking_core.errors import InputError

@@ -13,7 +13,7 @@ from limber.addon.capture.formats.calibration import write_calibration
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.body.anatomy import BONE_NAMES
 from limber.tracking_core.errors import InputError
-from limber.tracking_core.passes.flat_start import figure_joints
+from limber.tracking_core.passes.starts.flat import figure_joints
 from limber.tracking_core.sensing.backdrop import Backdrop
 from limber.tracking_core.templates.bank import TemplateBank, sampled_views
 

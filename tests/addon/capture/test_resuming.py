@@ -1,19 +1,19 @@
-import os
+import shutil
 
 import numpy as np
 import pytest
 from clips import demo_pictures, write_video
 
-from limber.addon.capture.detection import detect_people
-from limber.addon.capture.footage import open_footage
-from limber.addon.capture.journal import Journal
-from limber.addon.capture.sightings import Spotter
+from limber.addon.capture.detect.detection import detect_people
+from limber.addon.capture.detect.detector import Detector
+from limber.addon.capture.media.footage import open_footage
+from limber.addon.capture.store.journal import Journal
 from limber.tracking_core.observations import Keypoints
 
 
 def test_a_stopped_detection_is_taken_up_with_the_same_result(tmp_path, monkeypatch):
-    footage, sight, asked = open_footage(write_video(tmp_path / "a.mp4", demo_pictures(20))), Spotter.sight, []
-    monkeypatch.setattr(Spotter, "sight", lambda *arguments: asked.append(arguments[1].index) or sight(*arguments))
+    footage, real, asked = open_footage(write_video(tmp_path / "a.mp4", demo_pictures(20))), Detector.detect, []
+    monkeypatch.setattr(Detector, "detect", lambda *arguments: asked.append(arguments[1].index) or real(*arguments))
 
     def detect(cache, report=lambda fraction: None):
         asked.clear()
@@ -33,21 +33,24 @@ def test_a_stopped_detection_is_taken_up_with_the_same_result(tmp_path, monkeypa
     np.testing.assert_array_equal(resumed.masks.values, whole.masks.values)
 
 
-def test_a_journal_that_is_cut_anywhere_keeps_its_whole_entries_and_goes_on(tmp_path):
-    path, value = tmp_path / "journal", Keypoints(np.arange(2.0), np.ones((2, 1, 2), "f4"), np.eye(2)[:, :1])
-    journal = Journal(path, Keypoints | None)
-    journal.add("nobody", None)
-    first = path.stat().st_size
-    journal.add("someone", value)
-    journal.close(keep=True)
-    for length in reversed(range(path.stat().st_size)):
-        os.truncate(path, length)
-        journal = Journal(path, Keypoints | None)
-        assert ("nobody" in journal, "someone" in journal) == (length >= first, False)
-        journal.add("someone", value)
-        journal.close(keep=True)
-        journal = Journal(path, Keypoints | None)
-        journal.close(keep=True)
-        assert repr(journal["someone"]) == repr(value)
-        if length < first:
-            break
+KEYPOINTS = Keypoints(np.arange(2.0), np.ones((2, 1, 2), "f4"), np.eye(2)[:, :1])
+
+
+def test_a_journal_outlives_a_killed_run(tmp_path):
+    running = Journal(tmp_path / "a" / "journal", Keypoints | None)
+    running.add("nobody", None)
+    running.add("someone", KEYPOINTS)
+    left = Journal(shutil.copytree(tmp_path / "a", tmp_path / "b") / "journal", Keypoints | None)
+    assert (left["nobody"], repr(left["someone"])) == (None, repr(KEYPOINTS))
+    for journal in (running, left):
+        journal.close(keep=False)
+    assert not list(tmp_path.glob("*/*"))
+
+
+def test_a_damaged_journal_only_costs_time(tmp_path):
+    (tmp_path / "journal").write_bytes(b"not a database" * 100)
+    journal = Journal(tmp_path / "journal", Keypoints | None)
+    journal.add("someone", KEYPOINTS)
+    assert "someone" not in journal
+    journal.close(keep=False)
+    assert not list(tmp_path.iterdir())

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from clips import write_video
 
-from limber.addon.capture.footage import open_footage
-from limber.addon.capture.sound import read_sound
+from limber.addon.capture.media.footage import open_footage
+from limber.addon.capture.media.sound import read_sound
 
 BLANK = np.zeros((60, 64, 64, 3), np.uint8)
 

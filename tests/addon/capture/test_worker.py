@@ -7,9 +7,9 @@ import pytest
 from clips import DEMO
 
 from limber.addon.capture.job import Job
-from limber.addon.capture.revision import Revision
 from limber.addon.capture.take_file import read_take_file
-from limber.addon.capture.worker import Worker, describe_crash
+from limber.addon.capture.tasks.revision import Revision
+from limber.addon.capture.tasks.worker import Worker, describe_crash
 from limber.tracking_core.body.anatomy import BONE_NAMES
 from limber.tracking_core.corrections import Correction, Feel
 
@@ -64,7 +64,7 @@ def test_stopping_it_leaves_nothing_behind(tmp_path, how):
         worker._process.stdin.close()  # as when Blender crashes
     assert ("Cancelled" if how == "cancelled" else "was stopped") in ended(worker).error
     assert worker._process.poll() is not None
-    journals = list(tmp_path.glob("cache/[!.]*.limbercache"))  # kept on purpose, for the next run
+    journals = list(tmp_path.glob("cache/[!.]*.limbercache*"))  # kept on purpose, for the next run
     assert [path.name for path in tmp_path.rglob("*") if path not in journals] == ["cache"]
 
 

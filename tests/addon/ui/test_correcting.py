@@ -10,8 +10,8 @@ from made_rigs import made_rig, played
 from made_takes import DEMO_CLIP, made_take
 from mathutils import Quaternion, Vector
 
-from limber.addon.capture.footage import probe
 from limber.addon.capture.job import Job
+from limber.addon.capture.media.footage import probe
 from limber.addon.capture.take_file import TakeFile, write_take_file
 from limber.addon.scene.keying import curves_of
 from limber.addon.ui.marks import marks_of

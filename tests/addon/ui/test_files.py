@@ -10,8 +10,8 @@ from made_rigs import made_rig, played, skin_with_planks
 from made_takes import DEMO_CLIP, made_take
 
 from limber.addon.capture import take_file
-from limber.addon.capture.footage import probe
 from limber.addon.capture.job import Job
+from limber.addon.capture.media.footage import probe
 from limber.addon.capture.take_file import TakeFile, read_take_file, write_take_file
 from limber.addon.scene.armature import select_only
 from limber.addon.scene.keying import curves_of
@@ -74,7 +74,7 @@ def test_the_take_travels_inside_the_blend_file(tracked, tmp_path):
 
 
 def test_a_take_of_the_first_release_opens(scene):
-    bpy.ops.limber.open_take(filepath=str(Path(__file__).parents[2] / "stored" / "take_version_1.limber"))
+    bpy.ops.limber.open_take(filepath=str(Path(__file__).parents[2] / "stored" / "version_1" / "corrected.limber"))
     stored = bpy.context.object.data.limber_take
     assert (scene.frame_start, scene.frame_end, len(stored.corrections), stored.smoothness) == (46, 61, 2, 2)
 

@@ -12,7 +12,7 @@ from made_rigs import made_rig, played
 from made_takes import DEMO_CLIP
 
 from limber.addon.capture.job import Job
-from limber.addon.capture.worker import Worker
+from limber.addon.capture.tasks.worker import Worker
 from limber.addon.scene.keying import curves_of
 from limber.addon.ui.state import current
 

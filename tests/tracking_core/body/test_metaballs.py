@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from studio import states_at
 
-from limber.tracking_core.body.anatomy import BONE_NAMES, LENGTHS
+from limber.tracking_core.body.anatomy import BONE_NAMES, DOF, LENGTHS
 from limber.tracking_core.body.flesh import PARTS
 from limber.tracking_core.body.metaballs import Physique, SoftBody
-from limber.tracking_core.body.skeleton import DOF, Skeleton
+from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.body.surface import rest_surface
 
 

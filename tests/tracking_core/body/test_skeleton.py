@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from limber.tracking_core.body.anatomy import ANGLE_NAMES, BONE_NAMES, LENGTHS, MARKER_NAMES, PARENTS
-from limber.tracking_core.body.skeleton import DOF, Skeleton
+from limber.tracking_core.body.anatomy import ANGLE_NAMES, BONE_NAMES, DOF, LENGTHS, MARKER_NAMES, PARENTS
+from limber.tracking_core.body.skeleton import Skeleton
 
 
 @pytest.fixture(params=range(5))

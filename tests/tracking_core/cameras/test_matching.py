@@ -7,9 +7,9 @@ from studio import camera_at, film
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.cameras.epipolar import Rays, essential
 from limber.tracking_core.cameras.matching import WORST_MISFIT, pair_views
-from limber.tracking_core.cameras.sides import with_steady_sides
 from limber.tracking_core.cameras.synchronisation import sound_offset
 from limber.tracking_core.observations import MIRRORED_KEYPOINTS
+from limber.tracking_core.sides import with_steady_sides
 
 FIRST, SECOND, GUESS = camera_at(0), camera_at(110, 5, 2, 800), Camera.usual((1280, 720))
 

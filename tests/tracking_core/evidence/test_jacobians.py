@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 
-from limber.tracking_core.body.anatomy import ANGLE_NAMES, CONTACTS, LENGTHS, MARKERS
-from limber.tracking_core.body.skeleton import DOF, Skeleton
+from limber.tracking_core.body.anatomy import ANGLE_NAMES, CONTACTS, DOF, LENGTHS, MARKERS
+from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.cameras.camera import Camera
-from limber.tracking_core.evidence.at_ease import AtEase
-from limber.tracking_core.evidence.contacts import Floor, Planted
-from limber.tracking_core.evidence.flight import Flight
 from limber.tracking_core.evidence.interface import BODY, Derivatives, camera_key
 from limber.tracking_core.evidence.keypoints import KeypointEvidence
 from limber.tracking_core.evidence.lifted import LiftedPixels, LiftedPose, LiftedTravel, LiftedUp
-from limber.tracking_core.evidence.posture import Posture
-from limber.tracking_core.evidence.smoothness import Smoothness, Stillness
-from limber.tracking_core.evidence.solid_trunk import SolidTrunk
+from limber.tracking_core.evidence.priors.contacts import Floor, Planted
+from limber.tracking_core.evidence.priors.flight import Flight
+from limber.tracking_core.evidence.priors.posture import Posture
+from limber.tracking_core.evidence.priors.smoothness import Smoothness, Stillness
+from limber.tracking_core.evidence.priors.solid_trunk import SolidTrunk
+from limber.tracking_core.evidence.priors.straight_knees import StraightKnees
 from limber.tracking_core.learned.lifter import Lifted
 from limber.tracking_core.observations import KEYPOINT_NAMES, Keypoints
 from limber.tracking_core.rotations import to_matrix, unit
@@ -26,17 +26,17 @@ FRAMES = np.arange(T)
 def lifted(rng):
     return Lifted(
         pixels=rng.normal(400, 90, (T, P, 2)),
-        pixel_spreads=rng.uniform(20, 90, (T, P)),
+        pixel_sigmas=rng.uniform(20, 90, (T, P)),
         scales=np.full(T, 400),
         points=rng.normal(0, 0.2, (T, P, 3)),
-        point_spreads=rng.uniform(0.05, 0.2, (T, P, 3)),
+        point_sigmas=rng.uniform(0.05, 0.2, (T, P, 3)),
         up=unit(rng.normal([0, -1, 0], 0.1, (T, 3))),
-        up_spreads=np.full(T, 0.1),
+        up_sigmas=np.full(T, 0.1),
         velocity=rng.normal(0, 0.02, (T, 3)),
-        velocity_spreads=rng.uniform(0.01, 0.03, (T, 3)),
+        velocity_sigmas=rng.uniform(0.01, 0.03, (T, 3)),
         still=rng.random((T, len(CONTACTS))),
         grounded=rng.random((T, len(CONTACTS))),
-        trust=rng.random(T),
+        presence=rng.random(T),
         axes=to_matrix(rng.normal(0, 0.3, (T, 3))),
         focal=900,
     )
@@ -50,7 +50,7 @@ EVIDENCE = {
     "pose": lambda rng: LiftedPose(0, lifted(rng), 0.7),
     "travel": lambda rng: LiftedTravel(0, lifted(rng), 0.7),
     "up": lambda rng: LiftedUp(0, lifted(rng), 0.7),
-    "at ease": lambda rng: AtEase(rng.random(T)),
+    "at ease": lambda rng: StraightKnees(rng.random(T)),
     "posture": lambda rng: Posture(0.3),
     "smoothness": lambda rng: Smoothness(0.05),
     "stillness": lambda rng: Stillness(rng.uniform(1, 9, T), rng.uniform(1, 9, T)),

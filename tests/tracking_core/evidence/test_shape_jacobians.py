@@ -8,12 +8,12 @@ from limber.addon.capture.bank_file import template_poses
 from limber.tracking_core.body.metaballs import PHYSIQUE, Physique
 from limber.tracking_core.body.prismatic import Figure
 from limber.tracking_core.evidence.depth import DepthPoints, FreeSpace
-from limber.tracking_core.evidence.habit import Habit
 from limber.tracking_core.evidence.interface import BODY, Derivatives, camera_key
-from limber.tracking_core.evidence.joints import GivenJoints
+from limber.tracking_core.evidence.priors.pose_prior import PosePrior
 from limber.tracking_core.evidence.silhouette import Containment, TangentRays
 from limber.tracking_core.evidence.skin import Tolerance
-from limber.tracking_core.passes.flat_start import figure_joints, flat_templates
+from limber.tracking_core.evidence.user.joints import GivenJoints
+from limber.tracking_core.passes.starts.flat import figure_joints, flat_templates
 from limber.tracking_core.sensing.clouds import sense
 from limber.tracking_core.sensing.depth_view import DepthView
 from limber.tracking_core.sensing.pictures import Pictures
@@ -28,7 +28,7 @@ CASES = {
     "rays": (lambda view: TangentRays(0, view.silhouettes, Tolerance(0.01, 0.03)), 0.006, 0.2),
     "containment": (lambda view: Containment(0, view.silhouettes, 0.01), 0.09, 0.02),
     "free space": (lambda view: FreeSpace(0, view.clouds, 0.01), 0.09, 0.02),
-    "habit": (lambda view: Habit.of(template_poses(), 1), 0, 0.001),
+    "habit": (lambda view: PosePrior.of(template_poses(), 1), 0, 0.001),
     "joints": (lambda view: GivenJoints(SKELETON.pose(TRUTH).positions), 0.02, 0.001),
 }
 

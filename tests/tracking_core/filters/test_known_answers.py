@@ -14,7 +14,7 @@ from limber.tracking_core.filters.piecewise_gaussian import PiecewiseGaussian
 from limber.tracking_core.filters.problem import Problem, best_path
 
 FRAMES = 12
-MATRIX, SPREADS = np.array([[1.0, 0.5], [0, 1]]), np.array([0.5, 0.8])
+MATRIX, SIGMAS = np.array([[1.0, 0.5], [0, 1]]), np.array([0.5, 0.8])
 DYNAMICS = Dynamics(np.array([0.2, 0.1]), np.array([2.0, 1]), np.array([0.5, 0.3]), keep=0.9)
 
 
@@ -25,7 +25,7 @@ def starting_at(*states):
 def linear_problem(seed, **settings):
     readings = np.random.default_rng(seed).normal(0, 0.6, (FRAMES, 2)) + np.outer(np.arange(FRAMES), (0.3, -0.1)) + 1
     readings[5], readings[8, 0] = np.nan, np.nan
-    evidence = [LinearReadings(MATRIX, readings, SPREADS)]
+    evidence = [LinearReadings(MATRIX, readings, SIGMAS)]
     return Problem(Vector(2), evidence, DYNAMICS, FRAMES, starting_at([0, 0]), **settings), readings
 
 
@@ -40,7 +40,7 @@ def closed_form(readings):
     means = []
     for frame in range(FRAMES):
         read = np.isfinite(readings[: frame + 1])
-        seen, noise = (MATRIX @ np.array(states[: frame + 1]))[read], np.diag((SPREADS * read)[read] ** 2)
+        seen, noise = (MATRIX @ np.array(states[: frame + 1]))[read], np.diag((SIGMAS * read)[read] ** 2)
         means.append(states[frame] @ seen.T @ np.linalg.solve(seen @ seen.T + noise, readings[: frame + 1][read]))
     return np.array(means)
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import demo_take
 import numpy as np
 
-from limber.addon.capture.weights import load_lifter
+from limber.addon.capture.detect.learned import load_lifter
 from limber.tracking_core.body.anatomy import MIRRORED_CONTACTS, MIRRORED_MARKERS
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.learned.features import FEATURES

@@ -4,9 +4,9 @@ import pytest
 from clips import DEMO
 from scipy.ndimage import map_coordinates
 
-from limber.addon.capture.blazepose import CROP_SIZE, LandmarkNetwork, Region
-from limber.addon.capture.footage import open_footage
-from limber.addon.capture.weights import load_locator
+from limber.addon.capture.detect.blazepose import CROP_SIZE, LandmarkNetwork, Region
+from limber.addon.capture.detect.learned import load_locator
+from limber.addon.capture.media.footage import open_footage
 from limber.tracking_core.body.anatomy import both_sides
 from limber.tracking_core.learned.locator import JOINTS, SUMMARY, WINDOWS, Reading
 from limber.tracking_core.observations import KEYPOINT_NAMES, keypoint_indices

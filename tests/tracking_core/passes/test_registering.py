@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from puppet import SKELETON, filmed, performance, small_camera
 
+from limber.tracking_core.body.anatomy import DOF
 from limber.tracking_core.body.metaballs import PHYSIQUE, Physique
-from limber.tracking_core.body.skeleton import DOF
 from limber.tracking_core.evidence.interface import BODY, Derivatives, camera_key
 from limber.tracking_core.evidence.skin import soft_body
 from limber.tracking_core.evidence.template import Registration
-from limber.tracking_core.passes.registering import register
+from limber.tracking_core.passes.sources.registration import register
 from limber.tracking_core.sensing.pictures import Pictures
 from limber.tracking_core.solvers.smoother import Estimate
 from limber.tracking_core.templates.samples import Template

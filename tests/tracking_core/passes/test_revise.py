@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from demo_take import markers
 
-from limber.addon.capture.weights import load_lifter
+from limber.addon.capture.detect.learned import load_lifter
 from limber.tracking_core.body.anatomy import BONE_NAMES, MARKER_NAMES, marker_indices
 from limber.tracking_core.corrections import Correction, Feel
 from limber.tracking_core.errors import InputError
@@ -133,3 +133,14 @@ def test_the_feel_changes_smoothness_and_foot_lock(performance):
 def test_impossible_corrections_are_refused(performance, make):
     with pytest.raises(InputError):
         revised(performance, make())
+
+
+def test_the_strongest_hypothesis_moves_nothing(performance):
+    result = revised(performance, Correction("hypothesis", FRAME, FRAME, values=(0,)))
+    assert np.linalg.norm(markers(result) - markers(performance), axis=-1).max() < 0.001
+
+
+def test_the_same_list_gives_the_same_result_in_any_order_of_solves(performance):
+    swap = Correction("swap", 50, 60, "legs")
+    at_once, in_turn = revised(performance, swap, swap), revised(revised(performance, swap), swap, swap)
+    np.testing.assert_allclose(in_turn.states, at_once.states, atol=1e-9)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from demo_take import errors, markers, tracked
 
-from limber.addon.capture.weights import load_lifter
+from limber.addon.capture.detect.learned import load_lifter
 from limber.tracking_core.body.anatomy import CONTACTS, LIMITS, marker_indices
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.errors import InputError
 from limber.tracking_core.observations import KEYPOINT_NAMES, Keypoints
 from limber.tracking_core.passes import refinement
-from limber.tracking_core.passes.footing import standing_still
+from limber.tracking_core.passes.ground.footing import standing_still
 
 SOLES = marker_indices(*CONTACTS[:4])
 

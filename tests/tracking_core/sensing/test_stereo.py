@@ -2,7 +2,8 @@ import numpy as np
 from scipy import ndimage
 from studio import HEIGHT, camera_at, states_at
 
-from limber.tracking_core.body.skeleton import DOF, Skeleton
+from limber.tracking_core.body.anatomy import DOF
+from limber.tracking_core.body.skeleton import Skeleton
 from limber.tracking_core.evidence.interface import Derivatives, camera_key
 from limber.tracking_core.evidence.stereo import StereoDepths
 from limber.tracking_core.sensing.stereo import match_depths, stereo_groups
@@ -35,10 +36,10 @@ def test_depths_are_found_from_a_skin_that_is_a_hand_s_length_off():
     found = match_depths(
         CAMERAS, [crop(camera, gain) for camera, gain in zip(CAMERAS, (1, 0.7, 1.1), strict=True)], guesses
     )
-    sure = np.isfinite(found.spreads)
+    sure = np.isfinite(found.sigmas)
     assert sure.mean() > 0.9
     assert np.abs(found.distances - np.linalg.norm(true - eye, axis=1))[sure].mean() < 0.006
-    assert np.isinf(match_depths(CAMERAS, [crop(camera, 1, contrast=0) for camera in CAMERAS], guesses).spreads).all()
+    assert np.isinf(match_depths(CAMERAS, [crop(camera, 1, contrast=0) for camera in CAMERAS], guesses).sigmas).all()
 
 
 def test_only_close_cameras_are_grouped():

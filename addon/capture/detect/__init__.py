@@ -1,0 +1,1 @@
+"""Finding and following people: the networks, and other detectors' keypoints."""

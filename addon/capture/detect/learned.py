@@ -1,0 +1,20 @@
+"""The core's learned weights, which it cannot read itself."""
+
+from functools import cache
+
+import numpy as np
+
+from ....tracking_core.learned.lifter import Lifter
+from ....tracking_core.learned.locator import Locator
+from ..files import ASSETS
+
+
+@cache
+def load_lifter() -> Lifter:
+    with np.load(ASSETS / "lifter.npz") as weights:
+        return Lifter(weights)
+
+
+def load_locator() -> Locator:
+    with np.load(ASSETS / "locator.npz") as weights:
+        return Locator(weights)

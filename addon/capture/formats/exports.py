@@ -1,0 +1,67 @@
+"""Writing a take in the format that a file's extension names."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ....tracking_core.errors import InputError
+from ..files import replacing
+from ..stage.calibration import view_name
+from ..take_file import SUFFIX, TakeFile, write_take_file
+from .angles_csv import write_angles_csv
+from .bvh import write_bvh
+from .calibration import write_calibration
+from .figure_csv import write_figure_csv
+from .trc import write_trc
+
+_WRITERS = {".bvh": write_bvh, ".trc": write_trc, ".csv": write_angles_csv}
+FORMATS = (*_WRITERS, SUFFIX)
+
+
+def check_format(path: Path, flat: bool = False) -> None:
+    if flat and path.suffix.lower() not in (".csv", SUFFIX):
+        raise InputError(f"{path}: the 2D figure can be written as .csv or {SUFFIX}")
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: unknown format; end the name with one of {', '.join(FORMATS)}")
+
+
+def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
+    """Write one person at the first footage's frame rate, or with a take file's extension, everything."""
+    path, take = Path(path), take_file.take
+    check_format(path, take_file.job.flat)
+    if path.suffix.lower() == SUFFIX:
+        write_take_file(path, take_file)
+        return
+    rate = take.views[0].frame_rate
+    end = min(take.times[-1], take_file.footage[0].duration - 0.5 / rate)
+    times = take.times[0] + np.arange(int((end - take.times[0]) * rate + 0.25) + 1) / rate
+    with replacing(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+        if take_file.figures:
+            write_figure_csv(file, take_file.figures[person], take.times, times)
+        else:
+            performance = take.performances[person]
+            same = times.shape == take.times.shape and np.allclose(times, take.times, 0, 1e-6)
+            states = performance.states if same else take.states_at(performance, times)
+            _WRITERS[path.suffix.lower()](file, performance.skeleton, states, rate)
+
+
+def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:
+    """Write `path`, or where several people were asked for, one numbered file each. Returns what was written."""
+    if take_file.job.people == 1 or path.suffix.lower() == SUFFIX:
+        paths = [path]
+    else:
+        paths = [
+            path.with_stem(f"{path.stem}_{index + 1}")
+            for index in range(len(take_file.figures or take_file.take.performances))
+        ]
+    for person, numbered in enumerate(paths):
+        export(numbered, take_file, person)
+    return paths
+
+
+def export_calibration(path: str | Path, take_file: TakeFile) -> None:
+    """Write the take's cameras, named after their footage, for use with other takes from the same places."""
+    names = [view_name(info) for info in take_file.footage]
+    if len(set(names)) < len(names):
+        names = [f"view {chr(ord('a') + index)}" for index in range(len(names))]  # these match by order
+    write_calibration(Path(path), {name: view.camera for name, view in zip(names, take_file.take.views, strict=True)})

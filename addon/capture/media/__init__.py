@@ -1,0 +1,1 @@
+"""Reading videos, image sequences, mattes, depth and sound."""

@@ -1,0 +1,1 @@
+"""The cameras, their calibration, and who performs before them."""

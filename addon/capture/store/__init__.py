@@ -1,0 +1,1 @@
+"""What Limber keeps on disk: schemas, migrations and the cache."""

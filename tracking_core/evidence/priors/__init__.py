@@ -1,0 +1,1 @@
+"""Evidence that needs no footage: how bodies hold themselves and move."""

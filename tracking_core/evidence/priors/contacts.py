@@ -1,0 +1,57 @@
+"""Heels, balls of the feet and hands: at rest they stay put, on the floor they are at its height, and none is below."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...body.anatomy import CONTACT_HEIGHTS, CONTACTS, both_sides, marker_indices
+from ...body.model import Posed
+from ..interface import BODY, Derivatives, Residuals, Shared, cauchy
+from ..markers import VELOCITY, body_residuals, difference_jacobians, differences
+
+CONTACT_MARKERS = marker_indices(*CONTACTS)
+_RESTING = CONTACT_MARKERS + marker_indices(*both_sides("Ankle"))
+_HEELS, _BALLS = ([CONTACTS.index(name) for name in both_sides(part)] for part in ("Heel", "Ball"))
+_TOES = marker_indices(*both_sides("Toe"))
+
+
+@dataclass(frozen=True)
+class Planted:
+    """`step to the next frame / σ`, under a Cauchy loss so that a foot that plainly moves breaks free."""
+
+    weights: Floats  # (T, CONTACTS): 1 / σ in frames per metre, for the step that begins at each frame
+    width: float  # metres a frame
+
+    span = 2
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        weights = self.weights[frames[:-1], :, None]
+        # A foot whose heel and ball both stay could still roll about them, so its ankle stays too.
+        weights = np.hstack([weights, np.minimum(weights[:, _HEELS], weights[:, _BALLS])])
+        errors = differences(posed.markers[:, _RESTING], VELOCITY) * weights
+        cost, robust = cauchy(errors, self.width * weights + 1e-9)
+        by_frames = []
+        if derivatives:
+            by_frames = difference_jacobians(posed.marker_jacobians[:, _RESTING], VELOCITY, robust * weights)
+        return body_residuals(posed, cost, errors * robust, by_frames)
+
+
+@dataclass(frozen=True)
+class Floor:
+    """`height above Z = 0 / σ`, under a Cauchy loss so that stairs and boxes are not flattened."""
+
+    weights: Floats  # (T, CONTACTS): 1 / σ, per metre
+    solidity: Floats  # (T, 1): the same for any contact or toe that is below the floor
+
+    span = 1
+
+    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
+        markers = CONTACT_MARKERS + _TOES
+        heights = posed.markers[:, markers, 2:] - shared[BODY].height * np.append(CONTACT_HEIGHTS, [0.004] * 2)[:, None]
+        weights = np.pad(self.weights[frames], ((0, 0), (0, len(_TOES))))[..., None]
+        weights = np.where(heights < 0, np.maximum(weights, self.solidity[frames, None]), weights)
+        cost, robust = cauchy(heights * weights, 2.5)
+        weights = weights * robust
+        by_frames = [posed.marker_jacobians[:, markers, 2] * weights.astype(np.float32)] if derivatives else []
+        return body_residuals(posed, cost, heights * weights, by_frames)

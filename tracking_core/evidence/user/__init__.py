@@ -1,0 +1,1 @@
+"""Evidence from what the user has set or accepted."""

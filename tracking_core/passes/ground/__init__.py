@@ -1,0 +1,1 @@
+"""Which way is down, where the floor is, and what rests on it."""

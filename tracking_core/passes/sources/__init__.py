@@ -1,0 +1,1 @@
+"""What a take is solved from. `interface.Source` says what each gives."""

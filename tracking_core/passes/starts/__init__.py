@@ -1,0 +1,1 @@
+"""Finding states to start a track from."""
