@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from ...tracking_core.errors import InputError
 from ...tracking_core.passes.presets import PRESETS
-from .files import ASSETS, check_writable, describe
+from .files import ASSETS, check_writable, describe, shot_path
 from .job import TRACKERS, Job
 from .tasks.progress import Progress, Status
 from .tasks.threads import keep_freed_memory, limit_maths_threads
@@ -61,6 +61,8 @@ def _parser() -> argparse.ArgumentParser:
     add = track.add_argument_group("the performers").add_argument
     add("--height", dest="heights", type=float, action="append", metavar="METRES", help="repeat it for several people")
     add("--people", type=_people, metavar="N|all", help="track several, into OUT_1, OUT_2 and so on")
+    add("--subject", type=float, nargs="+", metavar="N", help="X Y [SECONDS]: a pixel on the performer, and when")
+
     add = track.add_argument_group("the footage").add_argument
     add("--start", type=float, metavar="SECONDS", help="where to start in the first video")
     add("--end", type=float, metavar="SECONDS", help="where to end")
@@ -144,8 +146,9 @@ def _track(options: argparse.Namespace) -> None:
     from .pipeline import run
 
     with _progress_bar() as tell:
-        take_file = run(job, tell)
-    _write_outputs(options, take_file)
+        take_files = run(job, tell)
+    for shot, take_file in enumerate(take_files):
+        _write_outputs(options, take_file, shot)
 
 
 def _export(options: argparse.Namespace) -> None:
@@ -191,22 +194,22 @@ def _check_outputs(options: argparse.Namespace, job: Job) -> None:
             raise InputError(f"{path}: is one of the inputs; give the output another name")
 
 
-def _write_outputs(options: argparse.Namespace, take_file: "TakeFile") -> None:
+def _write_outputs(options: argparse.Namespace, take_file: "TakeFile", shot: int = 0) -> None:
     from .formats.exports import export_calibration, export_everyone
 
     for path in options.output:
-        for written in export_everyone(path, take_file):
+        for written in export_everyone(shot_path(path, shot), take_file):
             print("Wrote", written)
     if options.save_calibration:
-        export_calibration(options.save_calibration, take_file)
-        print("Wrote", options.save_calibration)
+        export_calibration(path := shot_path(options.save_calibration, shot), take_file)
+        print("Wrote", path)
     if options.overlay:
         from .formats.overlay import write_overlay
 
         with _progress_bar() as tell:
             report = Progress(tell, 1).start("Drawing the overlay", 1)
-            write_overlay(options.overlay, take_file, options.draw_modes, report)
-        print("Wrote", options.overlay)
+            write_overlay(path := shot_path(options.overlay, shot), take_file, options.draw_modes, report)
+        print("Wrote", path)
 
 
 @contextmanager

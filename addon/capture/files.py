@@ -17,6 +17,11 @@ def describe(error: Exception) -> str:
     return " ".join(str(error).splitlines())
 
 
+def shot_path(path: Path, shot: int) -> Path:
+    """Where an output goes for the take after this many cuts."""
+    return path.with_stem(f"{path.stem}_shot{shot + 1}") if shot else path
+
+
 def _partial_path(path: Path) -> Path:
     """Where this process writes `path` until it is whole. The extension stays, as some writers go by it."""
     return path.with_name(f".limber-partial-{os.getpid()}-{path.stem[:16]}{path.suffix}")

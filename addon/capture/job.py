@@ -8,6 +8,7 @@ from typing import Any
 
 from ...tracking_core.errors import InputError
 from ...tracking_core.passes.presets import PRESETS, Search
+from .files import shot_path
 from .limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE, MAX_SIDE, MAX_VIEWS, MIN_SIDE
 from .tasks.progress import Status
 
@@ -39,6 +40,7 @@ class Job:
         smoothness, foot_lock: Multiples of the usual strength; 0 turns each off.
         bank: A file of rendered templates, in place of the default body's.
         start_pose: A file with a pose that the user set on one frame.
+        subject: A pixel x, y on the performer in the first video, and the seconds at which, if not the start.
         modes: How many hypotheses the MHT keeps; None for the usual number.
         people: How many to track, the most prominent first; None for everyone.
         cache: A folder that keeps detections between runs; None keeps nothing.
@@ -72,6 +74,7 @@ class Job:
     foot_lock: float = 1.0
     bank: str | None = None
     start_pose: str | None = None
+    subject: tuple[float, ...] = ()
 
     def checked(self) -> "Job":
         """This job, if it can be run. It is not checked when it is made, as a take file keeps the job of its day."""
@@ -129,11 +132,12 @@ class Job:
         return self
 
     def perform(self, result: Path, tell: Callable[[Status], None]) -> None:
-        """As a task: write the take file."""
+        """As a task: write a take file for each shot."""
         from .pipeline import run
         from .take_file import write_take_file
 
-        write_take_file(result, run(self, tell))
+        for shot, take_file in enumerate(run(self, tell)):
+            write_take_file(shot_path(result, shot), take_file)
 
     @property
     def detects(self) -> bool:

@@ -33,8 +33,8 @@ FEEDS: tuple[type[Feed], ...] = (KeypointFeed, DepthFeed, TemplateFeed, StereoFe
 _DETECTING, _STAGING, _SOLVING = 1.0, 0.2, 0.5  # shares of the time, for each view or person
 
 
-def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeFile:
-    """Track `job`, telling of progress and warnings on the way.
+def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[TakeFile]:
+    """Track `job`, telling of progress and warnings on the way. Gives a take for each shot.
 
     Raises:
         InputError: If some input cannot be used.
@@ -70,7 +70,7 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> TakeF
     progress.warn(f"{inputs[0].footage.info.path}: {remark}" for remark in remarks_on(cast, everyone, wanted))
     infos = tuple(given.footage.info for given in inputs)
     views = tuple(View(info.path, stage.cameras[k], info.fps, stage.starts[k]) for k, info in enumerate(infos))
-    return TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))
+    return [TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))]
 
 
 def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Report) -> list[Detections]:

@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 
 from ...tracking_core.corrections import Correction
+from ...tracking_core.doubts import doubtful_stretches
 from ...tracking_core.errors import InputError
 from ..capture.take_file import TakeFile, read_take_file
 from ..scene.armature import key_states
 from ..scene.clock import scene_rate
-from ..scene.doubts import doubtful_stretches
 from ..scene.keying import superseding
 from ..scene.takes import add_take
 from ..scene.timeline import Timeline

@@ -74,11 +74,11 @@ def test_what_is_no_matte_of_the_footage_is_refused(pictures, cause, footage, tm
 
 def test_a_matte_takes_the_place_of_the_networks_masks(tmp_path):
     job = Job((str(write_video(tmp_path / "walk.mp4", demo_pictures(8))),), (SKELETON.height,), preset="fast")
-    take = run(job).take
+    take = run(job)[0].take
     camera = take.views[0].camera
     small = replace(camera, size=(320, 180), focal=camera.focal / 4, centre=(camera.centre + 0.5) / 4 - 0.5)
     for frame, state in enumerate(take.performances[0].states):
         Image.fromarray(render(state, small, stoutness=0.25)[2] > 0).save(tmp_path / f"{frame}.png")
-    fitted = run(replace(job, mattes=(str(tmp_path),))).take.performances[0]
+    fitted = run(replace(job, mattes=(str(tmp_path),)))[0].take.performances[0]
     assert not take.performances[0].physique.widths.any()
     assert fitted.physique.widths[list(PARTS).index("waist")] > 0.15

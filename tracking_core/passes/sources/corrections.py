@@ -57,6 +57,8 @@ def _pins(correction: Correction, take: Take, performance: Performance) -> Itera
         mode, hypotheses = int(values[0]), performance.hypotheses
         if not 0 <= mode < np.isfinite(hypotheses.log_heights[frame]).sum():
             raise InputError(f"frame {frame} of the take has no hypothesis {mode}")
+        if not mode:  # It is the take as tracked.
+            return
         tracked = (performance.original or performance).states[[frame]]
         # The first release kept its hypotheses where the filter had them.
         modes = Hypotheses(hypotheses.states[[frame]], hypotheses.log_heights[[frame]]).about(

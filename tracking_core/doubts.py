@@ -5,8 +5,8 @@ import re
 import numpy as np
 from scipy.ndimage import binary_closing, find_objects, label
 
-from ...tracking_core.body.anatomy import LIMBS
-from ...tracking_core.take import Performance
+from .body.anatomy import LIMBS
+from .take import Performance
 
 _DOUBTFUL = 0.5  # confidence
 _GAP, _SHORTEST = 0.3, 0.1  # seconds
