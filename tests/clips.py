@@ -27,18 +27,21 @@ def write_video(
     codec="libx264",
     pixels="yuv420p",
     rotation=0,
+    flips=(False, False),
     aspect=1,
     options=None,
     muxer=None,
+    metadata=None,
 ):
     """Encode RGB `pictures`, as stored. `times` in seconds make the rate variable."""
     with av.open(str(path), "w", options=muxer or {}) as container:
+        container.metadata.update(metadata or {})
         quick = {"preset": "ultrafast", "crf": "16"} if codec in ("libx264", "libx265") else {}
         stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001), quick | (options or {}))
         if times is not None:
             stream.time_base = stream.codec_context.time_base = Fraction(1, 6000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or any(flips):
+            stream.set_display_rotation(rotation, *flips)
         for index, pixels_in in enumerate(pictures):
             if index == 0:
                 stream.height, stream.width = pixels_in.shape[:2]

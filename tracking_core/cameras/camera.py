@@ -8,6 +8,7 @@ from ..arrays import Floats, Ints
 from ..rotations import to_matrix, to_vector
 
 USUAL_FIELD_OF_VIEW = np.radians(65)  # along the longer side: a phone's main camera
+_FILM_DIAGONAL = np.hypot(36, 24)  # millimetres
 
 # A step, as a shared block: the whole path turns about its first position and slides, both in world axes.
 TURN, SLIDE, LOG_FOCAL = slice(0, 3), slice(3, 6), 6
@@ -25,9 +26,15 @@ class Camera:
     positions: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # (F, 3): the lens, in the world
 
     @classmethod
-    def usual(cls, size: tuple[int, int]) -> "Camera":
-        """The best guess for an unknown camera: at the origin, level, looking along +Y."""
+    def usual(cls, size: tuple[int, int], focal_length: float | None = None) -> "Camera":
+        """The best guess for an unknown camera: at the origin, level, looking along +Y.
+
+        `focal_length` is the lens's 35 mm equivalent in millimetres, if that is known.
+        """
         focal = np.full(2, max(size) / 2 / np.tan(USUAL_FIELD_OF_VIEW / 2))
+        if focal_length:
+            # Equivalence goes by the sensor's diagonal. A picture wider than 3:2 is a strip across its sensor.
+            focal[:] = focal_length / _FILM_DIAGONAL * np.hypot(max(size), max(min(size), max(size) * 2 / 3))
         return cls(size, focal, (np.array(size) - 1) / 2, rotations=np.array([[[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]]))
 
     @property

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -16,6 +17,7 @@ from ....tracking_core.take import frames_per_step, take_rate
 from ..limits import MAX_SECONDS, MAX_SIDE, MIN_SIDE
 from .footage_info import FootageInfo
 from .frame import Frame
+from .metadata import image_focal_length, image_orientation, video_focal_length, video_orientation
 from .sequences import numbered_files
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".tga")
@@ -123,11 +125,13 @@ class Video(Footage):
         self.times = (self._stamps - self._stamps[0]) * tick
         self.first_time = float(self._stamps[0] * tick)  # on the container's own clock
         fps = _usual_rate(self.times, claimed_rate)
-        duration, rotation = float(self.times[-1]) + 1 / fps, round(first.rotation / 90) % 4 * 90
+        duration = float(self.times[-1]) + 1 / fps
+        rotation, mirrored = video_orientation(first)
         size = (round(first.width * aspect), first.height)
         _check_size(path, *size)
         width, height = size[::-1] if rotation % 180 else size
-        self.info = FootageInfo(str(path), width, height, fps, duration, len(self.times), rotation, aspect)
+        info = FootageInfo(str(path), width, height, fps, duration, len(self.times), rotation, aspect)
+        self.info = replace(info, mirrored=mirrored, focal_length=video_focal_length(path))
         if promised > duration + max(0.25, 3 / fps):
             self.warnings.append(f"{path}: cut short; using the {duration:.1f} s that it holds of {promised:.1f} s")
 
@@ -224,9 +228,13 @@ class ImageSequence(Footage):
         self.times = (np.array(list(numbered), float) - min(numbered)) / fps
         width, height = self._read(0).size
         duration = float(self.times[-1]) + 1 / fps
-        self.info = FootageInfo(str(self.files[0]), width, height, fps, duration, len(numbered), is_sequence=True)
+        with _opened(self.files[0]) as first:
+            (rotation, mirrored), focal_length = image_orientation(first), image_focal_length(first)
+        info = FootageInfo(str(self.files[0]), width, height, fps, duration, len(numbered), rotation, is_sequence=True)
+        self.info = replace(info, mirrored=mirrored, focal_length=focal_length)
 
     def frames(self, indices: np.ndarray) -> Iterator[Frame]:
+        upright = replace(self.info, rotation=0, mirrored=False)  # Each image is turned by its own EXIF.
         for index in indices.tolist():
             try:
                 image = self._read(index)
@@ -236,16 +244,21 @@ class ImageSequence(Footage):
                 continue
             if image.size != (self.info.width, self.info.height):
                 raise InputError(f"{self.files[index]}: its size differs from the first image's")
-            yield Frame(av.VideoFrame.from_ndarray(np.asarray(image)), self.info, index, float(self.times[index]))
+            yield Frame(av.VideoFrame.from_ndarray(np.asarray(image)), upright, index, float(self.times[index]))
 
     def _read(self, index: int) -> Image.Image:
-        path = self.files[index]
-        try:
-            with Image.open(path) as image:
-                _check_size(path, *image.size)
-                upright = ImageOps.exif_transpose(image)
-                if upright.mode.startswith("I;16"):  # Pillow would clip these to 8 bits, not scale them
-                    upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-                return upright.convert("RGB")
-        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise InputError(f"{path}: not a readable image") from error
+        with _opened(self.files[index]) as image:
+            upright = ImageOps.exif_transpose(image)
+            if upright.mode.startswith("I;16"):  # Pillow would clip these to 8 bits, not scale them
+                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            return upright.convert("RGB")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            _check_size(path, *image.size)
+            yield image
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: not a readable image") from error

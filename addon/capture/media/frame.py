@@ -18,6 +18,7 @@ _UNTURN = {
     180: ((-1, 0, 1), (0, -1, 1)),
     270: ((0, 1, 0), (-1, 0, 1)),
 }
+_MIRROR = np.array([[-1, 0, 1], [0, 1, 0], [0, 0, 1]])
 # Pillow puts pixel centres at halves, OpenCV at whole numbers.
 _TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 _FROM_CORNERS = np.linalg.inv(_TO_CORNERS)
@@ -38,6 +39,12 @@ def _reformat(picture: av.VideoFrame, pixel_format: str, size: tuple[int, int]) 
     )
 
 
+def as_displayed(stored: Image.Image, info: FootageInfo) -> Image.Image:
+    """A video's stored picture, turned and mirrored."""
+    upright = stored.transpose(_TURNS[info.rotation]) if info.rotation else stored
+    return upright.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if info.mirrored else upright
+
+
 class Frame:
     """A picture as displayed. Pixel coordinates are OpenCV's: the top left pixel's centre is (0, 0).
 
@@ -53,7 +60,8 @@ class Frame:
         if picture.format.name not in _PLANAR_8_BIT:
             picture = _reformat(picture, "yuv420p", (picture.width, picture.height))
         self._picture = picture
-        self._to_unit = np.array(_UNTURN[info.rotation]) @ np.diag([1 / info.width, 1 / info.height, 1]) @ _TO_CORNERS
+        to_stored = np.array(_UNTURN[info.rotation]) @ (_MIRROR if info.mirrored else np.eye(3))
+        self._to_unit = to_stored @ np.diag([1 / info.width, 1 / info.height, 1]) @ _TO_CORNERS
 
     def sample(self, matrix: np.ndarray, width: int, height: int) -> np.ndarray:
         """Resample part of the picture, at a cost that does not depend on the picture's size.
@@ -84,8 +92,7 @@ class Frame:
         """The whole picture in RGB, at its displayed size unless a (width, height) is given."""
         width, height = size or (self.info.width, self.info.height)
         stored = (height, width) if self.info.rotation % 180 else (width, height)
-        image = Image.fromarray(_reformat(self._picture, "rgb24", stored).to_ndarray())
-        return image.transpose(_TURNS[self.info.rotation]) if self.info.rotation else image
+        return as_displayed(Image.fromarray(_reformat(self._picture, "rgb24", stored).to_ndarray()), self.info)
 
     def _warp(self, index: int, matrix: np.ndarray, size: tuple[int, int], coarseness: int, fill: int) -> Image.Image:
         plane, step = self._picture.planes[index], self._line_step

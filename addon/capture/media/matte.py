@@ -11,6 +11,7 @@ from ....tracking_core.arrays import Floats, Ints
 from ....tracking_core.errors import InputError
 from ....tracking_core.sensing.outlines import Outline
 from .footage import Footage, Video, open_footage
+from .frame import as_displayed
 
 _SIDE = 192  # pixels across the square about the person, in which the outline is found
 
@@ -67,7 +68,7 @@ class Matte:
                     if index in wanted:
                         alpha = any(part.is_alpha for part in picture.format.components)
                         pixels = picture.to_ndarray(format="rgba" if alpha else "gray")
-                        yield index, Image.fromarray(np.rot90(pixels, video.info.rotation // 90))
+                        yield index, as_displayed(Image.fromarray(pixels), video.info)
             except av.FFmpegError as error:
                 raise InputError(f"{video.info.path}: is damaged ({error.strerror})") from error
 

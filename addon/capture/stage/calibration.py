@@ -56,7 +56,7 @@ def _within(part: list[str], whole: list[str]) -> bool:
 def _fitted(camera: Camera, info: FootageInfo, subject: str) -> Camera:
     """The camera for footage that was scaled, trimmed by a few pixels, or turned upright by its flag."""
     size = (info.width, info.height)
-    if info.rotation % 180 and (camera.size[0] > camera.size[1]) != (info.width > info.height):
+    if info.rotation % 180 and not info.mirrored and (camera.size[0] > camera.size[1]) != (info.width > info.height):
         for _ in range(info.rotation // 90):
             camera = _turned(camera)
     scales = np.divide(size, camera.size)

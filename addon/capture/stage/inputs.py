@@ -26,7 +26,7 @@ class Input:
     """One camera's input.
 
     Attributes:
-        camera: From the calibration; without one, a usual lens.
+        camera: From the calibration; without one, a guess: the lens that the file states, or a usual one.
         imported: Another detector's file, and what it holds.
         start: The first view's time at this one's first frame, as far as it is known.
         in_step: Whether that is certain.
@@ -62,7 +62,7 @@ def open_inputs(job: Job) -> list[Input]:
     if job.calibration:
         cameras = cameras_for(job.calibration, infos, keep_size=not job.videos and not job.size)
     else:
-        cameras = [Camera.usual((info.width, info.height)) for info in infos]
+        cameras = [Camera.usual((info.width, info.height), info.focal_length) for info in infos]
     if job.intrinsics:
         focal, centre = np.reshape(job.intrinsics, (2, 2))
         cameras = [replace(camera, focal=focal, centre=centre) for camera in cameras]

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 from clips import write_video
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from limber.addon.capture.media.footage import open_footage
 from limber.tracking_core.errors import InputError
@@ -61,12 +61,31 @@ def test_containers_and_codecs(tmp_path, name, settings):
     assert (footage.info.fps, footage.info.frame_count, footage.warnings) == (30, COUNT, [])
 
 
-@pytest.mark.parametrize("rotation", [90, 180, 270])
-def test_rotation_flag(tmp_path, rotation):
-    stored = (np.rot90(picture, -rotation // 90) for picture in pictures())
-    footage = open_footage(write_video(tmp_path / "phone.mp4", stored, rotation=rotation))
-    assert (footage.info.width, footage.info.height, footage.info.rotation) == (160, 96, rotation)
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("flips", [(False, False), (True, False), (False, True)])
+def test_display_matrix(tmp_path, rotation, flips):
+    axes = [axis for axis, flipped in zip((1, 0), flips, strict=True) if flipped]
+    stored = (np.rot90(np.flip(picture, axes), -rotation // 90) for picture in pictures())
+    footage = open_footage(write_video(tmp_path / "phone.mp4", stored, rotation=rotation, flips=flips))
+    info = footage.info
+    assert (info.width, info.height, info.mirrored) == (160, 96, any(flips))
+    assert info.rotation == (rotation + 180 * flips[1]) % 360
     check(footage, np.arange(COUNT) / 30)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation(tmp_path, suffix, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    stored = [np.rot90(picture, orientation // 5) for picture in pictures(2)]
+    for index, picture in enumerate(stored):
+        Image.fromarray(picture).save(tmp_path / f"{index}.{suffix}", exif=exif, quality=95)
+    footage = open_footage(tmp_path)
+    shown = np.asarray(ImageOps.exif_transpose(Image.open(footage.files[0])))
+    as_info_says = np.rot90(stored[0], footage.info.rotation // 90)[:, :: -1 if footage.info.mirrored else 1]
+    for picture in (as_info_says, next(footage.frames(np.arange(1))).sample(IDENTITY, 160, 96)):
+        np.testing.assert_allclose(square_at(picture), square_at(shown), atol=0.6)
 
 
 def test_wide_pixels(tmp_path):
