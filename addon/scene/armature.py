@@ -8,7 +8,7 @@ import numpy as np
 
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
-from .keying import assign_action, seal
+from .keying import Keys
 from .rig import BoneMotion, Rig
 
 
@@ -59,10 +59,8 @@ def bone_motions(skeleton: Skeleton, states: np.ndarray) -> dict[str, BoneMotion
     return {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
 
 
-def key_states(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> None:
-    """Give an armature from `add_armature` a new action, with the `states` (N, dof) at `frames` (N,)."""
-    assign_action(armature, bpy.data.actions.new(armature.name))
-    for bone in armature.pose.bones:
-        bone.matrix_basis.identity()
-    Rig(armature, world=np.eye(4)).key_motions(frames, bone_motions(skeleton, states))
-    seal(armature)
+def keys_for(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> Keys:
+    """Keys that give an armature from `add_armature` the `states` (N, dof) at `frames` (N,)."""
+    keys = Keys(armature, frames)
+    Rig(armature, world=np.eye(4)).key_motions(keys, bone_motions(skeleton, states))
+    return keys

@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.take import View
-from .keying import assign_action, key, key_rotation
+from .actions import assign_action
+from .keying import Keys
 from .reading import OPENCV_TO_BLENDER
 from .timeline import Timeline
 
@@ -31,9 +32,10 @@ def add_camera(
     made.location, made.rotation_euler = camera.positions[0], rotations[0].as_euler("xyz")
     if camera.moves:
         times = np.clip(timeline.times, take_times[0], take_times[-1])
-        assign_action(made, bpy.data.actions.new(name))
-        key(made, "location", timeline.frames, make_interp_spline(take_times, camera.positions, k=1)(times))
-        key_rotation(made, timeline.frames, Slerp(take_times, rotations)(times).as_matrix())
+        keys = Keys(made, timeline.frames)
+        keys.add(made, "location", make_interp_spline(take_times, camera.positions, k=1)(times))
+        keys.add_rotation(made, Slerp(take_times, rotations)(times).as_matrix())
+        assign_action(made, keys.action(name))
     return made
 
 
@@ -87,8 +89,9 @@ def show_footage(camera: bpy.types.Object, view: View, timeline: Timeline, scene
     )
     player.use_auto_refresh = True
     if np.ptp(offsets):
-        assign_action(data, bpy.data.actions.new(f"{camera.name} footage"))
-        key(player, "frame_offset", timeline.frames, offsets[:, None])
+        keys = Keys(data, timeline.frames)
+        keys.add(player, "frame_offset", offsets[:, None])
+        assign_action(data, keys.action(f"{camera.name} footage"))
     return True
 
 

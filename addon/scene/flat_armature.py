@@ -9,8 +9,9 @@ from scipy.interpolate import make_interp_spline
 from ...tracking_core.body.prismatic import ANGLES, LENGTHS, LINKS, PARENTS, PLACE, STARTS, FigurePerformance
 from ...tracking_core.body.skeleton import DEFAULT_HEIGHT
 from ...tracking_core.cameras.camera import Camera
+from .actions import assign_action
 from .armature import editing_bones, new_armature
-from .keying import assign_action, key
+from .keying import Keys
 from .timeline import Timeline
 
 # The rest pose faces the camera with the arms out. Degrees clockwise from +X; the right side mirrors the left.
@@ -56,10 +57,10 @@ def add_flat_armature(
         for bone in bones:
             bone.align_roll((0, -1, 0))
 
-    assign_action(armature, bpy.data.actions.new(armature.name))
+    keys = Keys(armature, timeline.frames)
     across, down = (metres * (states[:, PLACE] * performance.figure.scale - camera.centre)).T
     places = np.column_stack([across, camera.positions[0, 2] - down - joints[0][2], 0 * across])
-    key(armature.pose.bones["Hips"], "location", timeline.frames, places)
+    keys.add(armature.pose.bones["Hips"], "location", places)
     turns = _REST_ANGLES - states[:, ANGLES]  # anticlockwise, as about a bone's Z
     turns -= np.where(PARENTS >= 0, turns[:, PARENTS], 0)
     turns -= 2 * np.pi * np.rint(np.median(turns, axis=0) / (2 * np.pi))
@@ -67,6 +68,7 @@ def add_flat_armature(
     for link, turn, stretch in zip(LINKS, turns.T, stretches.T, strict=True):
         bone = armature.pose.bones[link.name]
         bone.rotation_mode = "XYZ"
-        key(bone, "rotation_euler", timeline.frames, np.outer(turn, [0, 0, 1]))
-        key(bone, "scale", timeline.frames, np.outer(stretch, [0, 1, 0]) + np.array([1, 0, 1]))
+        keys.add(bone, "rotation_euler", np.outer(turn, [0, 0, 1]))
+        keys.add(bone, "scale", np.outer(stretch, [0, 1, 0]) + np.array([1, 0, 1]))
+    assign_action(armature, keys.action(armature.name))
     return armature

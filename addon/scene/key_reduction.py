@@ -7,7 +7,8 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from ...tracking_core.errors import InputError
-from .keying import assign_action, curves_of
+from .actions import animation_of, play
+from .keying import curves_of
 from .rig import Rig
 
 _KEYFRAME = bpy.types.Keyframe.bl_rna.properties
@@ -36,12 +37,13 @@ def reduce_keys(armature: bpy.types.Object, angle: float, distance: float) -> tu
     """
     if not curves_of(armature):
         raise InputError(f"{armature.name!r} has no action")
-    animation, rig = armature.animation_data, Rig(armature)
+    animation, rig = animation_of(armature), Rig(armature)
     slot = animation.action_slot.identifier
     reduced = animation.action.copy()
     reduced.name, reduced.use_fake_user = f"{animation.action.name} reduced", False
-    assign_action(armature, reduced)
-    animation.action_slot = reduced.slots[slot]
+    reduced.asset_clear()
+    animation.action.use_fake_user = True
+    play(animation, reduced, slot)
 
     tolerances = {}
     for bone in armature.pose.bones:

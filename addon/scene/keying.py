@@ -1,8 +1,6 @@
-"""Actions, and keying whole curves at once."""
+"""Making an action from whole curves at once. Nothing here assigns it: `actions` and `sequence` do that."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -11,91 +9,102 @@ from mathutils import Quaternion
 
 from ...tracking_core.errors import InputError
 
-_SEAL = "limber_keys"
 _LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
 
 
-def assign_action(owner: bpy.types.ID, action: bpy.types.Action) -> None:
-    """Make `action` the active one. The one it replaces gets a fake user, so that saving the file keeps it."""
-    animation = owner.animation_data_create()
-    if animation.use_tweak_mode:
-        raise InputError(f"{owner.name!r} has an NLA strip open for editing; leave Tweak Mode first")
-    if animation.action:
-        animation.action.use_fake_user = True
-    animation.action = action
+class Channels(NamedTuple):
+    values: np.ndarray  # (T, channels), or (1, channels) for a constant
+    bone: str  # empty for a property of anything else
+
+
+class Keys:
+    """Values for properties of the data-block `owner`, on `frames` (T,).
+
+    Attributes:
+        channels: By data path.
+    """
+
+    def __init__(self, owner: bpy.types.ID, frames: np.ndarray) -> None:
+        self.owner, self.frames = owner, frames
+        self.channels: dict[str, Channels] = {}
+
+    def add(self, struct: bpy.types.bpy_struct, name: str, values: np.ndarray) -> None:
+        """Key the property `name` of `struct`. A custom property's name goes in brackets and quotes."""
+        if not (np.abs(values) < np.finfo("f4").max).all():
+            raise InputError(f"the motion of {self.owner.name!r} holds values that are not numbers")
+        bone = struct.name if isinstance(struct, bpy.types.PoseBone) else ""
+        self.channels[struct.path_from_id(name)] = Channels(values, bone)
+
+    def add_rotation(self, struct: bpy.types.bpy_struct, matrices: np.ndarray) -> None:
+        """Key rotation `matrices` (T, 3, 3) on an object or pose bone, in its own rotation mode and without flips."""
+        quaternions = continuous_quaternions(matrices)[:, [3, 0, 1, 2]]
+        if struct.rotation_mode == "QUATERNION":
+            self.add(struct, "rotation_quaternion", quaternions)
+        elif struct.rotation_mode == "AXIS_ANGLE":
+            sines = np.linalg.norm(quaternions[:, 1:], axis=1, keepdims=True)
+            axes = np.where(sines > 1e-9, quaternions[:, 1:] / np.maximum(sines, 1e-9), [0, 1, 0])
+            self.add(struct, "rotation_axis_angle", np.hstack([2 * np.arctan2(sines, quaternions[:, :1]), axes]))
+        else:
+            self.add(struct, "rotation_euler", continuous_eulers(quaternions, struct.rotation_mode))
+
+    def action(self, name: str) -> bpy.types.Action:
+        """A new action with these keys in its one slot."""
+        action = bpy.data.actions.new(name)
+        self.write(action, action.slots.new(self.owner.id_type, self.owner.name))
+        return action
+
+    def write(self, action: bpy.types.Action, slot: bpy.types.ActionSlot) -> None:
+        """Put these keys in place of those on the same curves. Other curves stay, as do muting and modifiers."""
+        if not action.layers:
+            action.layers.new("Layer").strips.new(type="KEYFRAME")
+        bag = action.layers[0].strips[0].channelbag(slot, ensure=True)
+        for path, (values, bone) in self.channels.items():
+            for index, channel in enumerate(values.T):
+                curve = bag.fcurves.find(path, index=index)
+                if curve is None:
+                    curve = bag.fcurves.new(path, index=index)
+                    if bone:
+                        curve.group = bag.groups.get(bone) or bag.groups.new(bone)
+                _fill(curve, self.frames, channel)
+        action.update_tag()
+
+
+def _fill(curve: bpy.types.FCurve, frames: np.ndarray, values: np.ndarray) -> None:
+    if np.ptp(values) < 1e-7:
+        frames = np.unique(frames[[0, -1]])
+        values = np.full(len(frames), values[0])
+    points = curve.keyframe_points
+    points.clear()
+    points.add(len(frames))
+    points.foreach_set("co", np.column_stack([frames, values]).astype("f4").ravel())
+    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, "i4"))
+    curve.update()
+
+
+def continuous_quaternions(matrices: np.ndarray) -> np.ndarray:
+    """Rotations (T, 3, 3) as x, y, z and w (T, 4), with no change of sign from one to the next."""
+    from scipy.spatial.transform import Rotation  # Slow to load, and `reading` does without it.
+
+    quaternions = Rotation.from_matrix(matrices).as_quat(canonical=True)
+    flips = np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0
+    quaternions[1:] *= np.cumprod(np.where(flips, -1, 1))[:, None]
+    return quaternions
+
+
+def continuous_eulers(quaternions: np.ndarray, order: str) -> np.ndarray:
+    """Rotations as w, x, y and z (T, 4), as the angles (T, 3) that lie nearest to the frame before."""
+    eulers = [Quaternion(quaternions[0]).to_euler(order)]
+    for quaternion in quaternions[1:].tolist():
+        eulers.append(Quaternion(quaternion).to_euler(order, eulers[-1]))
+    return np.array([euler[:] for euler in eulers])
+
+
+def curves_in(action: bpy.types.Action | None, slot: bpy.types.ActionSlot | None) -> list[bpy.types.FCurve]:
+    bag = action and slot and anim_utils.action_get_channelbag_for_slot(action, slot)
+    return list(bag.fcurves) if bag else []
 
 
 def curves_of(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
     """The curves of the active action that animate `owner`."""
     animation = owner.animation_data
-    if not (animation and animation.action and animation.action_slot):
-        return []
-    bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
-    return list(bag.fcurves) if bag else []
-
-
-def _digest(owner: bpy.types.ID) -> str:
-    total = 0
-    for curve in curves_of(owner):
-        points = np.empty(2 * len(curve.keyframe_points), "f4")
-        curve.keyframe_points.foreach_get("co", points)
-        total = zlib.crc32(points.tobytes() + bytes([len(curve.modifiers)]), total)
-    return str(total)
-
-
-def seal(owner: bpy.types.ID) -> None:
-    """Note the active action's keys as our own work, so that `superseding` can tell whether the user has edited it."""
-    owner.animation_data.action[_SEAL] = _digest(owner)
-
-
-@contextmanager
-def superseding(owner: bpy.types.ID) -> Iterator[None]:
-    """For a block that gives `owner` a better version of its action. The old one goes, unless edited or in use."""
-    old = owner.animation_data and owner.animation_data.action
-    disposable = old and old.users == 1 and old.get(_SEAL) == _digest(owner)
-    yield
-    if disposable and old != owner.animation_data.action:
-        name = old.name
-        bpy.data.actions.remove(old)
-        owner.animation_data.action.name = name
-
-
-def key(struct: bpy.types.bpy_struct, name: str, frames: np.ndarray, values: np.ndarray) -> None:
-    """Key the property `name` of `struct` in its owner's action: `frames` (T,), `values` (T, channels).
-
-    A custom property's name goes in brackets and quotes, as in a data path.
-    """
-    if not (np.abs(values) < np.finfo("f4").max).all():
-        raise InputError(f"the motion of {struct.id_data.name!r} holds values that are not numbers")
-    owner = struct.id_data
-    action = owner.animation_data.action
-    for index, channel in enumerate(values.T):
-        curve = action.fcurve_ensure_for_datablock(owner, struct.path_from_id(name), index=index)
-        if isinstance(struct, bpy.types.PoseBone):
-            groups = anim_utils.action_get_channelbag_for_slot(action, owner.animation_data.action_slot).groups
-            curve.group = groups.get(struct.name) or groups.new(struct.name)
-        count = len(frames) if np.ptp(channel) > 1e-7 else 1
-        curve.keyframe_points.add(count)
-        curve.keyframe_points.foreach_set("co", np.column_stack([frames, channel])[:count].astype("f4").ravel())
-        curve.keyframe_points.foreach_set("interpolation", np.full(count, _LINEAR, "i4"))
-        curve.update()
-
-
-def key_rotation(struct: bpy.types.bpy_struct, frames: np.ndarray, matrices: np.ndarray) -> None:
-    """Key rotation `matrices` (T, 3, 3) on an object or pose bone, in its own rotation mode and without flips."""
-    from scipy.spatial.transform import Rotation  # Slow to load, and `reading` does without it.
-
-    quaternions = Rotation.from_matrix(matrices).as_quat(canonical=True)[:, [3, 0, 1, 2]]
-    flips = np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0
-    quaternions[1:] *= np.cumprod(np.where(flips, -1, 1))[:, None]
-    if struct.rotation_mode == "QUATERNION":
-        key(struct, "rotation_quaternion", frames, quaternions)
-    elif struct.rotation_mode == "AXIS_ANGLE":
-        sines = np.linalg.norm(quaternions[:, 1:], axis=1, keepdims=True)
-        axes = np.where(sines > 1e-9, quaternions[:, 1:] / np.maximum(sines, 1e-9), [0, 1, 0])
-        key(struct, "rotation_axis_angle", frames, np.hstack([2 * np.arctan2(sines, quaternions[:, :1]), axes]))
-    else:
-        eulers = [Quaternion(quaternions[0]).to_euler(struct.rotation_mode)]
-        for quaternion in quaternions[1:].tolist():
-            eulers.append(Quaternion(quaternion).to_euler(struct.rotation_mode, eulers[-1]))
-        key(struct, "rotation_euler", frames, np.array(eulers))
+    return curves_in(animation.action, animation.action_slot) if animation else []

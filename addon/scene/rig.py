@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...tracking_core.errors import InputError
-from .keying import key, key_rotation
+from .keying import Keys
 from .timeline import stage_for
 
 
@@ -83,7 +83,7 @@ class Rig:
         """The matrix (4, 4) from where a bone's skin is in the world when undeformed, to where it is in `rest`."""
         return self.rest[name] @ np.linalg.inv(self.object.matrix_world @ self.object.data.bones[name].matrix_local)
 
-    def key_bone(self, name: str, frames: np.ndarray, motion: BoneMotion, carried: BoneMotion) -> None:
+    def key_bone(self, keys: Keys, name: str, motion: BoneMotion, carried: BoneMotion) -> None:
         """Key a bone to make `motion`, where with no keys its parents would give it the motion `carried`.
 
         With F the bone's axes at rest, its pose is `carried.turn F basis`, and we want `motion.turn F`. So
@@ -94,14 +94,15 @@ class Rig:
         axes = self.rest[name][:3, :3] / np.array(pose_bone.scale)
         inherited = carried.turn if bone.use_inherit_rotation else np.eye(3)
         frame = nearest_rotation(axes)
-        key_rotation(pose_bone, frames, frame.T @ inherited.swapaxes(-1, -2) @ motion.turn @ frame)
+        keys.add_rotation(pose_bone, frame.T @ inherited.swapaxes(-1, -2) @ motion.turn @ frame)
         if bone.use_connect:
             return
         if not bone.use_local_location:
             axes = (self.rest[bone.parent.name] if bone.parent else self.placement)[:3, :3]
         gap = np.einsum("tji,tj->ti", carried.turn, motion.head - carried.head)
-        if np.abs(gap).max() > 1e-5 or any(pose_bone.location):
-            key(pose_bone, "location", frames, gap @ np.linalg.inv(axes).T)
+        location = gap @ np.linalg.inv(axes).T
+        # A bone that stays put is keyed too, or a strip below would move it.
+        keys.add(pose_bone, "location", location * (np.abs(location).max() > 1e-4 * bone.length))
 
     def follow(self, name: str, leader: str, motion: BoneMotion) -> BoneMotion:
         """The motion of bone `name` when it is fixed to the bone `leader`, which makes `motion`."""
@@ -117,11 +118,11 @@ class Rig:
             return self.at_rest(name, len(next(iter(motions.values())).head))
         return self.follow(name, leader, motions[leader])
 
-    def key_motions(self, frames: np.ndarray, motions: dict[str, BoneMotion]) -> None:
+    def key_motions(self, keys: Keys, motions: dict[str, BoneMotion]) -> None:
         """Key the bones in `motions`. Their other ancestors are keyed at rest, so no old pose stays on them."""
         for name in dict.fromkeys(bone for moved in motions for bone in [*reversed(self.ancestors(moved)), moved]):
             carried = self.carried(name, motions)
-            self.key_bone(name, frames, motions.get(name, carried), carried)
+            self.key_bone(keys, name, motions.get(name, carried), carried)
 
     def sample(self, names: list[str], frames: np.ndarray) -> dict[str, BoneMotion]:
         """How bones move at whole `frames` (T,), with constraints, drivers and NLA tracks applied."""

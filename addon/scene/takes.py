@@ -9,7 +9,8 @@ import bpy
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.body.surface import rest_surface
 from ...tracking_core.take import Take, View
-from .armature import add_armature, key_states, select_only
+from .actions import assign_action, seal
+from .armature import add_armature, keys_for, select_only
 from .body_mesh import add_body
 from .cameras import add_camera, look_through, make_orthographic, show_footage
 from .clock import scene_rate
@@ -51,7 +52,9 @@ def add_take(
         scene.collection.children.link(collection)
         for label, performance in zip(labels, take.performances, strict=False):
             armature = add_armature(label, performance.skeleton, collection)
-            key_states(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
+            states = take.states_at(performance, timeline.times)
+            keys = keys_for(armature, performance.skeleton, timeline.frames, states)
+            assign_action(armature, seal(keys.action(armature.name)))
             add_body(armature, rest_surface(performance.skeleton, performance.physique))
             added.armatures.append(armature)
         for label, figure in zip(labels, figures, strict=False):

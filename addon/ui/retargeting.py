@@ -29,17 +29,25 @@ def set_bone_map(armature: bpy.types.Object, bones: dict[str, str]) -> None:
 
 
 def retarget_with(
-    scene: bpy.types.Scene, source: bpy.types.Object, target: bpy.types.Object, **overrides: Any
+    scene: bpy.types.Scene, source: bpy.types.Object, target: bpy.types.Object, revising: bool = False, **overrides: Any
 ) -> list[str]:
     """Retarget with the panel's options and the armatures' own bone maps. Returns warnings."""
+    from ..scene.actions import assign_action, revise, seal
     from ..scene.retarget.passes import Options, retarget
 
     check_version(scene.limber)
     bpy.context.view_layer.update()
     options = {name: getattr(scene.limber, name) for name in _OPTIONS}
     options |= {"target_matrix": [value for row in target.matrix_world for value in row], **overrides}
-    warnings = retarget(source, target, scene_rate(scene), Options(**options), bone_map_of(source), bone_map_of(target))
-    target.animation_data.action[_RECIPE_KEY] = {"source": source.name, "take": _take_of(source), "options": options}
+    keys, warnings = retarget(
+        source, target, scene_rate(scene), Options(**options), bone_map_of(source), bone_map_of(target)
+    )
+    if revising:
+        action, notes = revise(target.animation_data.action, keys, [target])
+    else:
+        notes = assign_action(target, action := seal(keys.action(f"{target.name} {source.animation_data.action.name}")))
+    warnings += notes
+    action[_RECIPE_KEY] = {"source": source.name, "take": _take_of(source), "options": options}
     scene.frame_set(scene.frame_current)
     return warnings
 
@@ -64,13 +72,10 @@ def followers_of(scene: bpy.types.Scene, source: bpy.types.Object) -> list[bpy.t
 
 def refresh_targets(scene: bpy.types.Scene, source: bpy.types.Object, followers: list[bpy.types.Object]) -> list[str]:
     """Retarget the `followers` again, as before. One that the user has moved stays where it is."""
-    from ..scene.keying import superseding
-
     warnings = []
     for target in followers:
         options = target.animation_data.action[_RECIPE_KEY]["options"].to_dict()
-        with superseding(target):
-            warnings += retarget_with(scene, source, target, **options)
+        warnings += retarget_with(scene, source, target, True, **options)
     return warnings
 
 

@@ -12,9 +12,9 @@ from ...tracking_core.corrections import Correction
 from ...tracking_core.doubts import doubtful_stretches
 from ...tracking_core.errors import InputError
 from ..capture.take_file import TakeFile, read_take_file
-from ..scene.armature import key_states
+from ..scene.actions import revise
+from ..scene.armature import keys_for
 from ..scene.clock import scene_rate
-from ..scene.keying import superseding
 from ..scene.takes import add_take
 from ..scene.timeline import Timeline
 from .inputs import present
@@ -57,8 +57,8 @@ def update_take(operator: bpy.types.Operator, scene: bpy.types.Scene, armature: 
     stored, take_file = armature.data.limber_take, read_take_file(path)
     take, performance = take_file.take, take_file.take.performances[stored.person]
     timeline, followers = Timeline.of(take.times, stored.scene_rate), followers_of(scene, armature)
-    with superseding(armature):
-        key_states(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
+    keys = keys_for(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
+    warn(operator, revise(armature.animation_data.action, keys, [armature])[1])
     _store(stored, path, take_file)
     try:
         warn(operator, refresh_targets(scene, armature, followers))

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ....tracking_core.errors import InputError
-from ..keying import assign_action, curves_of, seal
+from ..keying import Keys, curves_of
 from ..rig import BoneMotion, Rig
 from .foot_lock import lock_feet
 from .recognise import humanoid_of
@@ -36,11 +36,11 @@ def retarget(
     options: Options,
     source_bones: BoneMap | None = None,
     target_bones: BoneMap | None = None,
-) -> list[str]:
-    """Give `target` a new action in which it does what `source` does. A bone map left out is recognised.
+) -> tuple[Keys, list[str]]:
+    """Keys with which `target` does what `source` does. A bone map left out is recognised.
 
     Returns:
-        Warnings for the user.
+        The keys, and warnings for the user.
     """
     frames = _frames_of(source, target)
     source_rig = Rig(source)
@@ -61,13 +61,12 @@ def retarget(
     if options.root_motion == "ROOT" and (root := character.bones.get("Root")):
         resting = target_rig.at_rest(root, len(frames))
         motions[root] = BoneMotion(resting.turn, travel + resting.head * [0, 0, 1])
-    assign_action(target, bpy.data.actions.new(f"{target.name} {source.animation_data.action.name}"))
+    keys = Keys(target, frames)
     if is_rigify(target_rig):
-        key_rigify(target_rig, character, pose, frames, motions)
+        key_rigify(target_rig, character, pose, keys, motions)
     else:
-        target_rig.key_motions(frames, motions | spread_forearm_twist(target_rig, character, pose))
-    seal(target)
-    return [] if is_rigify(target_rig) else _overridden(target, list(motions))
+        target_rig.key_motions(keys, motions | spread_forearm_twist(target_rig, character, pose))
+    return keys, [] if is_rigify(target_rig) else _overridden(target, list(motions))
 
 
 def _frames_of(source: bpy.types.Object, target: bpy.types.Object) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....tracking_core.body.anatomy import SIDES
 from ....tracking_core.rotations import unit
-from ..keying import key
+from ..keying import Keys
 from ..rig import BoneMotion, Rig
 from .humanoid import LIMB_AXES, Humanoid, Pose, hinge_of
 from .roles import LIMBS, BoneMap, spread_over_spine
@@ -40,9 +40,9 @@ def original_of(rig: Rig, bone: str) -> str:
     return next((name for name in (original, original.rpartition(".")[0]) if name in rig.rest), bone)
 
 
-def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, frames: np.ndarray, motions: dict[str, BoneMotion]) -> None:
+def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, keys: Keys, motions: dict[str, BoneMotion]) -> None:
     """Key the controls so that the mapped bones make `motions`, which is `pose` on this rig."""
-    motions = {"root": rig.at_rest("root", len(frames))} | motions
+    motions = {"root": rig.at_rest("root", len(keys.frames))} | motions
     leaders = {"torso": humanoid.bones.get("Spine", "ORG-spine")}  # control -> the bone that it moves with
     for role, name in humanoid.bones.items():
         control = role.lower() if role in ("Neck", "Head") else _control(rig, name)
@@ -58,10 +58,10 @@ def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, frames: np.ndarray, mot
     known = motions | controls
     for name in [*controls, *(name for name in rig.rest if _IDLE.fullmatch(name) and name not in controls)]:
         carried = rig.carried(name, known, fallback=None if name == "root" else "root")
-        rig.key_bone(name, frames, controls.get(name, carried), carried)
+        rig.key_bone(keys, name, controls.get(name, carried), carried)
     for bone in rig.object.pose.bones:
         for switch in _SWITCHES.keys() & bone.keys():
-            key(bone, f'["{switch}"]', frames[:1], np.array([[_SWITCHES[switch]]]))
+            keys.add(bone, f'["{switch}"]', np.array([[_SWITCHES[switch]]]))
 
 
 def _control(rig: Rig, bone: str, kind: str = "_fk") -> str | None:

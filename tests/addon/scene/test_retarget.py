@@ -4,7 +4,8 @@ import pytest
 from made_rigs import NAMES, degrees_between, made_rig, played, rigify_human
 from made_takes import made_take, walk
 
-from limber.addon.scene.armature import add_armature, editing_bones, key_states, new_armature
+from limber.addon.scene.actions import assign_action
+from limber.addon.scene.armature import add_armature, editing_bones, keys_for, new_armature
 from limber.addon.scene.keying import curves_of
 from limber.addon.scene.retarget.recognise import recognise
 from limber.addon.scene.retarget.roles import LIMBS, ROLES
@@ -20,7 +21,7 @@ SAME_NAMES = {role: role for role in ROLES}
 def source(scene):
     performance = made_take().performances[0]
     armature = add_armature("source", performance.skeleton, scene.collection)
-    key_states(armature, performance.skeleton, FRAMES, performance.states)
+    assign_action(armature, keys_for(armature, performance.skeleton, FRAMES, performance.states).action("walk"))
     return armature
 
 

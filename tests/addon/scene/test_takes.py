@@ -10,7 +10,7 @@ from made_takes import made_take
 from mathutils import Vector
 from scipy.spatial.transform import Rotation
 
-from limber.addon.scene.keying import curves_of, key_rotation
+from limber.addon.scene.keying import Keys, curves_in, curves_of
 from limber.addon.scene.reading import read_camera
 from limber.addon.scene.takes import add_take
 from limber.tracking_core.body.anatomy import BONE_NAMES
@@ -121,7 +121,9 @@ def test_a_failure_leaves_no_half_made_rig(scene):
 def test_spins_are_keyed_without_flips(scene, mode):
     spinner = bpy.data.objects.new("spinner", None)
     spinner.rotation_mode = mode
-    spinner.animation_data_create().action = bpy.data.actions.new("spin")
-    key_rotation(spinner, np.arange(100), Rotation.from_rotvec(np.outer(np.arange(100), [0, 0.02, 0.2])).as_matrix())
-    values = [[curve.evaluate(frame) for frame in range(100)] for curve in curves_of(spinner)]
+    keys = Keys(spinner, np.arange(100))
+    keys.add_rotation(spinner, Rotation.from_rotvec(np.outer(np.arange(100), [0, 0.02, 0.2])).as_matrix())
+    action = keys.action("spin")
+    assert spinner.animation_data is None
+    values = [[curve.evaluate(frame) for frame in range(100)] for curve in curves_in(action, action.slots[0])]
     assert 0.05 < np.abs(np.diff(values)).max() < 0.25
