@@ -76,10 +76,15 @@ def playing_alone(owner: bpy.types.ID, action: bpy.types.Action) -> Iterator[Non
     """For the length of a block, `owner` plays this action and no NLA track."""
     animation = animation_of(owner)
     slots = [player.action_slot for player in players_of(owner) if player.action == action and player.action_slot]
-    kept = {name: getattr(animation, name) for name in ("action", "action_slot", "last_slot_identifier")}
-    with changed(animation, **kept, use_nla=False, action_extrapolation="HOLD", **_PLAIN):
-        play(animation, action, slots[0].identifier if slots else "")
-        yield
+    active, slot = animation.action, animation.action_slot
+    with changed(animation, use_nla=False, action_extrapolation="HOLD", **_PLAIN):
+        try:
+            play(animation, action, slots[0].identifier if slots else "")
+            yield
+        finally:
+            animation.action = active
+            if active:
+                animation.action_slot = slot
 
 
 def players_of(owner: bpy.types.ID) -> list[Player]:

@@ -8,8 +8,10 @@ import numpy as np
 
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
+from ...tracking_core.errors import InputError
 from .keying import Keys
-from .rig import BoneMotion, Rig
+from .placement import applied_transform, rest_points, transformed
+from .rig import BoneMotion, Rig, nearest_rotation
 
 
 def select_only(*objects: bpy.types.Object) -> None:
@@ -59,8 +61,26 @@ def bone_motions(skeleton: Skeleton, states: np.ndarray) -> dict[str, BoneMotion
     return {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
 
 
+def take_space(armature: bpy.types.Object, skeleton: Skeleton) -> np.ndarray:
+    """The matrix (4, 4) from a take's world to the space of an armature from `add_armature`.
+
+    It holds the scene's unit, and whatever transforms the user has applied since.
+    """
+    made = np.stack([skeleton.rest_heads, skeleton.rest_tails], axis=1)
+    matrix = applied_transform(made, rest_points(armature, list(BONE_NAMES)))
+    if matrix is None:
+        raise InputError(f"the rest pose of {armature.name!r} is no longer the one that it was tracked with")
+    return matrix
+
+
 def keys_for(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray, states: np.ndarray) -> Keys:
     """Keys that give an armature from `add_armature` the `states` (N, dof) at `frames` (N,)."""
-    keys = Keys(armature, frames)
-    Rig(armature, world=np.eye(4)).key_motions(keys, bone_motions(skeleton, states))
+    keys, rig, space = Keys(armature, frames), Rig(armature, world=np.eye(4)), take_space(armature, skeleton)
+    axes, motions = nearest_rotation(space[:3, :3]), dict[str, BoneMotion]()
+    for name, motion in bone_motions(skeleton, states).items():
+        carried = rig.carried(name, motions) if motions else rig.at_rest(name, len(frames))
+        motions[name] = BoneMotion(
+            axes @ motion.turn @ axes.T, carried.head if motions else transformed(space, motion.head)
+        )
+        rig.key_bone(keys, name, motions[name], carried)
     return keys

@@ -14,12 +14,16 @@ def export_character(armature: bpy.types.Object, path: Path) -> None:
     """Write the armature, the meshes that it deforms and its active action, as `.fbx` or `.glb`."""
     if not curves_of(armature):
         raise InputError(f"{armature.name!r} has no action to export")
+    exporter, add_on = ("fbx", "FBX format") if path.suffix.lower() == ".fbx" else ("gltf", "glTF 2.0 format")
+    if exporter not in dir(bpy.ops.export_scene):
+        raise InputError(f"Turn on the add-on {add_on!r} in Blender's Preferences first")
     rig, scene = Rig(armature), bpy.context.scene
     deforming_only = is_rigify(rig)  # Its hundreds of controls mean nothing elsewhere.
     # A collection of our own picks the objects, so the user's selection plays no part.
     chosen = bpy.data.collections.new("Limber export")
-    frames = scene.frame_start, scene.frame_end
+    frames, hidden = (scene.frame_start, scene.frame_end), armature.hide_viewport
     try:
+        armature.hide_viewport = False
         scene.collection.children.link(chosen)
         for item in [armature, *rig.meshes()]:
             chosen.objects.link(item)
@@ -47,4 +51,5 @@ def export_character(armature: bpy.types.Object, path: Path) -> None:
         raise InputError(f"{armature.name!r} could not be exported: {cause}") from error
     finally:
         scene.frame_start, scene.frame_end = frames
+        armature.hide_viewport = hidden
         bpy.data.collections.remove(chosen)

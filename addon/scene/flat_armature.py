@@ -35,11 +35,12 @@ def add_flat_armature(
     take_times: np.ndarray,
     timeline: Timeline,
     collection: bpy.types.Collection,
+    unit: float,
 ) -> bpy.types.Object:
     """An armature whose bones turn about Z and stretch along Y, which covers the figure through a `facing_camera`."""
     states = make_interp_spline(take_times, performance.states, k=1)(np.clip(timeline.times, *take_times[[0, -1]]))
-    metres = -camera.positions[0, 1] / camera.focal[0]  # to a pixel
-    height = metres * performance.figure.scale
+    size = -unit * camera.positions[0, 1] / camera.focal[0]  # of a pixel, in the scene
+    height = size * performance.figure.scale
     rest_lengths = np.maximum(np.quantile(states[:, LENGTHS], 0.9, axis=0), _SHORTEST)  # hardly foreshortened
     joints = [np.array([0, 0, 0.53 * height])]
     for start, angle, length in zip(STARTS, _REST_ANGLES, rest_lengths, strict=True):
@@ -58,8 +59,8 @@ def add_flat_armature(
             bone.align_roll((0, -1, 0))
 
     keys = Keys(armature, timeline.frames)
-    across, down = (metres * (states[:, PLACE] * performance.figure.scale - camera.centre)).T
-    places = np.column_stack([across, camera.positions[0, 2] - down - joints[0][2], 0 * across])
+    across, down = (size * (states[:, PLACE] * performance.figure.scale - camera.centre)).T
+    places = np.column_stack([across, unit * camera.positions[0, 2] - down - joints[0][2], 0 * across])
     keys.add(armature.pose.bones["Hips"], "location", places)
     turns = _REST_ANGLES - states[:, ANGLES]  # anticlockwise, as about a bone's Z
     turns -= np.where(PARENTS >= 0, turns[:, PARENTS], 0)

@@ -9,6 +9,7 @@ from .retarget.recognise import humanoid_of
 from .retarget.roles import BoneMap
 from .rig import Rig, nearest_rotation
 from .timeline import stage_for
+from .units import units_per_metre
 
 CAMERA_KEY = "limber_camera"  # on a start pose's armature: the camera that it is posed through
 OPENCV_TO_BLENDER = np.diag([1.0, -1, -1])  # Blender's cameras look down −Z, with Y up.
@@ -30,13 +31,19 @@ def camera_with(item: bpy.types.Object, size: tuple[int, int], poses: np.ndarray
     focal = side * data.lens / (data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width)
     centre = (np.array(size) - 1) / 2 + side * np.array([-data.shift_x, data.shift_y])
     rotations = (nearest_rotation(poses[:, :3, :3]) @ OPENCV_TO_BLENDER).swapaxes(1, 2)
-    return Camera(size, np.full(2, focal), centre, rotations=rotations, positions=poses[:, :3, 3])
+    return Camera(
+        size,
+        np.full(2, focal),
+        centre,
+        rotations=rotations,
+        positions=poses[:, :3, 3] / units_per_metre(bpy.context.scene),
+    )
 
 
 def posed_joints(armature: bpy.types.Object, bones: BoneMap) -> dict[str, np.ndarray]:
-    """Where the joints of any humanoid are now, in the world (3,), by part."""
+    """Where the joints of any humanoid are now, in metres in the world (3,), by part."""
     return {
-        role: np.array(armature.matrix_world @ armature.pose.bones[name].head)
+        role: np.array(armature.matrix_world @ armature.pose.bones[name].head) / units_per_metre(bpy.context.scene)
         for role, name in humanoid_of(Rig(armature), bones).bones.items()
         if role != "Root"
     }

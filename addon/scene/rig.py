@@ -38,17 +38,21 @@ class Rig:
     Attributes:
         placement: (4, 4), the object's matrix, with the same scale on every axis.
         distortion: (4, 4), what uneven object scale adds to that: `matrix_world = distortion @ placement`.
+        base: (4, 4), the axes that it was modelled on: the object's matrix, before any transform was applied.
         rest: Each bone's matrix (4, 4), under `placement`.
     """
 
-    def __init__(self, armature: bpy.types.Object, world: np.ndarray | None = None) -> None:
+    def __init__(
+        self, armature: bpy.types.Object, world: np.ndarray | None = None, base: np.ndarray | None = None
+    ) -> None:
         self.object = armature
         world = np.array(armature.matrix_world) if world is None else world
         scale = np.cbrt(abs(np.linalg.det(world)))
         if scale < 1e-9:
             raise InputError(f"{armature.name!r} has a scale of zero")
-        self.placement = world.copy()
+        self.world, self.placement = world, world.copy()
         self.placement[:3, :3] = scale * nearest_rotation(world[:3, :3])
+        self.base = world if base is None else base
         self.distortion = world @ np.linalg.inv(self.placement)
         self.rest: dict[str, np.ndarray] = {}
         posed: dict[str, Matrix] = {}
@@ -124,16 +128,21 @@ class Rig:
             carried = self.carried(name, motions)
             self.key_bone(keys, name, motions.get(name, carried), carried)
 
-    def sample(self, names: list[str], frames: np.ndarray) -> dict[str, BoneMotion]:
-        """How bones move at whole `frames` (T,), with constraints, drivers and NLA tracks applied."""
+    def sample(self, names: list[str], frames: np.ndarray, placed_on: int | None = None) -> dict[str, BoneMotion]:
+        """How bones move at whole `frames` (T,), with constraints, drivers and NLA tracks applied.
+
+        The object stays where the rig has it; or it is there on the frame `placed_on`, and makes its own motion.
+        """
         bones = self.object.pose.bones
         indices = [bones.find(name) for name in names]
         poses, buffer = np.empty((len(frames), len(names), 4, 4)), np.empty(16 * len(bones), "f4")
         with stage_for(self.object) as evaluated_at:
+            start = None if placed_on is None else np.linalg.pinv(evaluated_at(placed_on).matrix_world)
             for index, frame in enumerate(frames):
                 evaluated = evaluated_at(frame)
                 evaluated.pose.bones.foreach_get("matrix", buffer)
-                poses[index] = np.array(evaluated.matrix_world) @ buffer.reshape(-1, 4, 4)[indices].swapaxes(1, 2)
+                world = self.world if start is None else self.world @ start @ np.array(evaluated.matrix_world)
+                poses[index] = world @ buffer.reshape(-1, 4, 4)[indices].swapaxes(1, 2)
         return {
             name: BoneMotion(nearest_rotation(pose[:, :3, :3] @ np.linalg.inv(self.rest[name][:3, :3])), pose[:, :3, 3])
             for name, pose in zip(names, poses.swapaxes(0, 1), strict=True)

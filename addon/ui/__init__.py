@@ -8,8 +8,10 @@ import bpy
 from . import (
     correcting,
     files,
+    identity,
     overlay,
     panels,
+    picking,
     properties,
     retargeting,
     review_panels,
@@ -20,7 +22,19 @@ from . import (
     versions,
 )
 
-_MODULES = (properties, take_properties, tracking, templates, correcting, retargeting, files, panels, review_panels)
+_MODULES = (
+    properties,
+    take_properties,
+    tracking,
+    picking,
+    templates,
+    correcting,
+    retargeting,
+    files,
+    panels,
+    review_panels,
+)
+_BEFORE_SAVING = (versions.stamp_settings, identity.tell_copies_apart)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [cls for module in _MODULES for cls in module.CLASSES]
 )
@@ -34,12 +48,13 @@ def register() -> None:
     overlay.register()
     bpy.types.TOPBAR_MT_file_import.append(files.draw_import_menu)
     bpy.app.handlers.load_pre.append(state.reset)
-    bpy.app.handlers.save_pre.append(versions.stamp_settings)
+    bpy.app.handlers.save_pre.extend(_BEFORE_SAVING)
 
 
 def unregister() -> None:
     state.reset()
-    bpy.app.handlers.save_pre.remove(versions.stamp_settings)
+    for handler in _BEFORE_SAVING:
+        bpy.app.handlers.save_pre.remove(handler)
     bpy.app.handlers.load_pre.remove(state.reset)
     bpy.types.TOPBAR_MT_file_import.remove(files.draw_import_menu)
     overlay.unregister()

@@ -7,11 +7,15 @@ from bpy.props import EnumProperty, IntProperty
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
+from ...tracking_core.corrections import Correction
 from ...tracking_core.errors import InputError
 from . import overlay
-from .background import Background, Steps, in_worker
+from .background import Background, Steps, in_worker, outside_edit_modes
+from .correction_rows import add_correction, add_pose
+from .identity import frame_of, take_in_hand
+from .inputs import present
 from .state import reporting
-from .take_properties import FILE_KEY, is_correctable, is_tracked
+from .take_properties import FILE_KEY, is_correctable
 
 STRETCHES = [
     ("swap legs", "Swap Legs", "The left and right legs are mixed up"),
@@ -31,11 +35,11 @@ class _OnTracked:
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Select a tracked 3D armature, with its bones' names unchanged")  # type: ignore[attr-defined]
-        return is_correctable(context.object) and context.object.mode != "EDIT"
+        return is_correctable(take_in_hand(context)) and context.mode != "EDIT_ARMATURE"
 
 
 class PinPose(_OnTracked, bpy.types.Operator):
-    """Hold the selected bones as you have posed them on this frame"""
+    """Hold the selected bones of the tracked armature as you have posed them on this frame"""
 
     bl_idname = "limber.pin_pose"
     bl_label = "Pin Pose"
@@ -43,15 +47,15 @@ class PinPose(_OnTracked, bpy.types.Operator):
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
         from .pins import pose_pins
-        from .stored_takes import add_correction
 
-        stored = context.object.data.limber_take
-        bones = [bone for bone in context.selected_pose_bones_from_active_object or () if bone.name in stored.bones]
+        armature = take_in_hand(context)
+        stored, selected = armature.data.limber_take, context.selected_pose_bones or ()
+        bones = [bone for bone in selected if bone.id_data == armature and bone.name in stored.bones]
         if not bones:
-            raise InputError("Pose the bones to pin in Pose Mode, and select them")
-        for bone in bones:
-            for pin in pose_pins(context.object, context.scene.frame_current, bone):
-                add_correction(stored, pin)
+            raise InputError(f"Pose the bones of {armature.name!r} to pin in Pose Mode, and select them")
+        add_pose(
+            stored, [pin for bone in bones for pin in pose_pins(armature, frame_of(context.scene, armature), bone)]
+        )
         return {"FINISHED"}
 
 
@@ -70,7 +74,7 @@ class DragJoint(_OnTracked, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        region, armature = self._region, context.object
+        region, armature = self._region, take_in_hand(context)
         mouse = Vector((event.mouse_x - region.x, event.mouse_y - region.y))
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
@@ -88,8 +92,8 @@ class DragJoint(_OnTracked, bpy.types.Operator):
         if event.type != "LEFTMOUSE" or event.value != "RELEASE":
             return {"RUNNING_MODAL"}
         self.cancel(context)
-        self._pin(context, armature.matrix_world.inverted() @ point)
-        return {"FINISHED"}
+        self._point = armature.matrix_world.inverted() @ point
+        return self._pin(context)
 
     def cancel(self, context: bpy.types.Context) -> None:
         overlay.dragged.clear()
@@ -104,14 +108,16 @@ class DragJoint(_OnTracked, bpy.types.Operator):
                 distances[bone.name] = (shown - mouse).length
         return min(distances, key=distances.__getitem__)
 
-    def _pin(self, context: bpy.types.Context, point: Vector) -> None:
+    @reporting
+    def _pin(self, context: bpy.types.Context) -> set[str]:
         from .pins import drag_pin, place_pin
-        from .stored_takes import add_correction
 
-        stored = context.object.data.limber_take
+        armature = take_in_hand(context)
+        stored = armature.data.limber_take
         view = stored.view_of(context.space_data.camera) if self._region.data.view_perspective == "CAMERA" else None
-        where = context.object, context.scene.frame_current, self._bone, point
+        where = armature, frame_of(context.scene, armature), self._bone, self._point
         add_correction(stored, place_pin(*where) if view is None else drag_pin(*where, view))
+        return {"FINISHED"}
 
 
 class UseHypothesis(_OnTracked, bpy.types.Operator):
@@ -122,12 +128,12 @@ class UseHypothesis(_OnTracked, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ...tracking_core.corrections import Correction
-        from .stored_takes import add_correction, hypothesis_count
+        from .stored_takes import hypothesis_count
 
-        stored, number = context.object.data.limber_take, context.scene.limber.hypothesis
-        frame = stored.take_frame(context.scene.frame_current)
-        if number > (kept := hypothesis_count(context.object, context.scene.frame_current)):
+        armature, number = take_in_hand(context), context.scene.limber.hypothesis
+        stored = armature.data.limber_take
+        frame = stored.take_frame(frame_of(context.scene, armature))
+        if number > (kept := hypothesis_count(armature, frame_of(context.scene, armature))):
             raise InputError(f"This frame has no hypothesis {number}; the tracker kept {kept}")
         add_correction(stored, Correction("hypothesis", frame, frame, values=(number - 1,)))
         return {"FINISHED"}
@@ -152,10 +158,8 @@ class MarkStretch(_OnTracked, bpy.types.Operator):
         return self.execute(context)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ...tracking_core.corrections import Correction
-        from .stored_takes import add_correction
 
-        stored, (kind, target) = context.object.data.limber_take, self.mark.split()
+        stored, (kind, target) = take_in_hand(context).data.limber_take, self.mark.split()
         first, last = sorted(map(stored.take_frame, (self.first, self.last)))
         add_correction(stored, Correction(kind, first, last, target))
         return {"FINISHED"}
@@ -170,7 +174,7 @@ class RemoveCorrection(_OnTracked, bpy.types.Operator):
     index: IntProperty()
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        context.object.data.limber_take.corrections.remove(self.index)
+        take_in_hand(context).data.limber_take.corrections.remove(self.index)
         return {"FINISHED"}
 
 
@@ -179,25 +183,25 @@ class SolveAgain(Background, bpy.types.Operator):
 
     bl_idname = "limber.solve_again"
     bl_label = "Solve Again"
-    bl_options = {"UNDO"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return super().poll(context) and is_correctable(context.object)
+        return super().poll(context) and is_correctable(take_in_hand(context))
 
     def steps(self, scratch: Path) -> Steps:
-        from ...tracking_core.corrections import Feel
-        from ..capture.tasks.revision import Revision
-        from .stored_takes import corrections_of, update_take
+        from .stored_takes import revision_of
 
-        stored, before, after = bpy.context.object.data.limber_take, scratch / "before", scratch / "after"
-        before.write_bytes(stored[FILE_KEY])
-        name, content, feel = bpy.context.object.name, stored.name, Feel(stored.smoothness, stored.foot_lock)
-        yield from in_worker(Revision(str(before), stored.person, tuple(corrections_of(stored)), feel), after)
-        armature = bpy.data.objects.get(name)
-        if not is_tracked(armature) or armature.data.limber_take.name != content:
-            raise InputError(f"{name!r} was renamed or removed while it was being solved")
-        update_take(self, bpy.context.scene, armature, after)
+        armature, before, after = take_in_hand(bpy.context), scratch / "before", scratch / "after"
+        before.write_bytes(armature.data.limber_take[FILE_KEY])
+        name, number, content = armature.name, armature.session_uid, armature.data.limber_take.name
+        yield from in_worker(revision_of(armature, str(before)), after)
+        yield from outside_edit_modes()
+        from .opening import update_take
+
+        armature = next((item for item in bpy.data.objects if item.session_uid == number), None)
+        if armature is None or not is_correctable(present(armature)) or armature.data.limber_take.name != content:
+            raise InputError(f"{name!r} was removed or changed while it was being solved")
+        update_take(armature, after)
 
 
 CLASSES = (PinPose, DragJoint, UseHypothesis, MarkStretch, RemoveCorrection, SolveAgain)

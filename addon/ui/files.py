@@ -35,9 +35,9 @@ class OpenTake(ImportHelper, bpy.types.Operator):
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from .stored_takes import open_take
+        from .opening import open_takes
 
-        open_take(self, context.scene, Path(absolute(self.filepath)))
+        open_takes(context.scene, [Path(absolute(self.filepath))])
         return {"FINISHED"}
 
 
@@ -62,7 +62,7 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..capture.formats.exports import export
         from ..scene.exporting import export_character
-        from .stored_takes import stored_take
+        from .stored_takes import corrected_take
 
         path = Path(absolute(self.filepath))
         suffixes = [suffix for suffix, *_ in CHARACTER_FORMATS + TAKE_FORMATS]
@@ -73,7 +73,8 @@ class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
             with replacing(path) as partial:
                 export_character(context.object, partial)
         else:
-            export(path, stored_take(context.object), context.object.data.limber_take.person)
+            take_file = corrected_take(context.object, everyone=path.suffix.lower() == ".limber")
+            export(path, take_file, context.object.data.limber_take.person)
         self.report({"INFO"}, f"Wrote {path}")
         return {"FINISHED"}
 

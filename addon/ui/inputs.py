@@ -40,6 +40,29 @@ def chosen_armature(name: str, in_panel: bpy.types.Object | None, purpose: str) 
     return found
 
 
+def bone_rows(armature: bpy.types.Object) -> bpy.types.bpy_prop_collection:
+    """The rows of an armature's bone map. They are on its data, unless that is a library's and they were changed."""
+    return next((kept.bones for kept in _kept_maps(armature)), armature.data.limber_bones)
+
+
+def _kept_maps(armature: bpy.types.Object) -> list[bpy.types.PropertyGroup]:
+    maps = [kept for scene in bpy.data.scenes for kept in scene.limber.bone_maps]
+    return [kept for kept in maps if kept.armature == armature.data]
+
+
 def bone_map_of(armature: bpy.types.Object) -> dict[str, str]:
     """The map that the user has filled in; empty if they left it to be recognised."""
-    return {row.name: row.bone for row in armature.data.limber_bones if row.bone}
+    return {row.name: row.bone for row in bone_rows(armature) if row.bone}
+
+
+def set_bone_map(scene: bpy.types.Scene, armature: bpy.types.Object, bones: dict[str, str]) -> None:
+    from ..scene.retarget.roles import ROLES
+
+    # Blender does not save changes to a library's data, even under an override.
+    if (armature.data.library or armature.data.override_library) and not _kept_maps(armature):
+        scene.limber.bone_maps.add().armature = armature.data
+    rows = bone_rows(armature)
+    rows.clear()
+    for role in ROLES:
+        row = rows.add()
+        row.name, row.bone = role, bones.get(role, "")

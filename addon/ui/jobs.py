@@ -48,6 +48,7 @@ def _job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
     videos = tuple(absolute(path) for path, _ in views if path)
     heights = [height or settings.height] if height or settings.use_height else []
     heights += settings.other_heights[: settings.other_height_count()]
+    picked_in_it = bool(settings.video) and (not video or absolute(video) == absolute(settings.video))
     return Job(
         videos=videos,
         heights=tuple(round(each, 4) for each in heights),  # Blender's floats are single precision.
@@ -70,6 +71,7 @@ def _job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
         registration=_CHOICES[settings.registration],
         detector=settings.detector,
         bank=None if settings.detector else _path(settings.bank),
+        subject=tuple(settings.subject) if settings.use_subject and picked_in_it else (),
         cache=user_folder("cache"),
     ).checked()
 

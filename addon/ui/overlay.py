@@ -1,9 +1,12 @@
-"""Drawing over the viewport for the active tracked armature: keypoints, hypotheses and pins."""
+"""Drawing over the viewport for the take in hand: contacts, keypoints, hypotheses and pins."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import bpy
 
+from ...tracking_core.errors import InputError
+from .identity import take_in_hand
 from .take_properties import is_correctable
 
 dragged: list[Sequence[float]] = []  # while a joint is dragged: where it was and where it is, in the world
@@ -20,10 +23,12 @@ def unregister() -> None:
 
 def _draw() -> None:
     context = bpy.context
-    armature, settings = context.object, context.scene.limber
-    if not (is_correctable(armature) and context.space_data.overlay.show_overlays):
+    armature, settings = take_in_hand(context), context.scene.limber
+    if not (is_correctable(armature) and context.space_data.overlay.show_overlays and armature.visible_get()):
         return
-    if settings.show_keypoints or settings.show_hypotheses or armature.data.limber_take.corrections or dragged:
+    shown = settings.show_contacts or settings.show_keypoints or settings.show_hypotheses
+    if shown or armature.data.limber_take.corrections or dragged:
         from .marks import draw_marks
 
-        draw_marks(context, armature, dragged)
+        with suppress(InputError):  # Solve Again says what is wrong.
+            draw_marks(context, armature, dragged)

@@ -8,6 +8,7 @@ import bpy
 from ..capture.tasks.progress import Status
 from ..scene.clock import scene_rate, time_at
 from .files import CHARACTER_FORMATS, TAKE_FORMATS
+from .inputs import bone_rows
 from .state import current
 from .take_properties import is_correctable, is_tracked, tracked_in
 
@@ -71,6 +72,11 @@ class Main(_InSidebar, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.limber
         layout.prop(settings, "video")
+        row = layout.row(align=True)
+        picked = f"Performer picked at {settings.subject[2]:.1f} s" if settings.use_subject else "Pick Performer"
+        row.operator("limber.pick_performer", text=picked, icon="EYEDROPPER")
+        if settings.use_subject:
+            row.operator("limber.clear_performer", text="", icon="X")
         layout.prop(settings, "target")
         row = layout.row(align=True)
         row.scale_y = 1.5
@@ -219,7 +225,7 @@ class BoneMap(SubPanel, bpy.types.Panel):
         row.operator("limber.load_bone_map", text="", icon="FILEBROWSER")
         row.operator("limber.save_bone_map", text="", icon="FILE_TICK")
         column = layout.column(align=True)
-        for part in target.data.limber_bones if target else ():
+        for part in bone_rows(target) if target else ():
             column.prop_search(part, "bone", target.data, "bones", text=part.name)
 
 

@@ -8,9 +8,11 @@ from ...tracking_core.body.anatomy import BONE_NAMES
 from ...tracking_core.corrections import Correction
 from ...tracking_core.rotations import to_vector
 from ..scene.clock import time_at
+from ..scene.placement import transformed
 from ..scene.reading import read_camera
 from ..scene.rig import nearest_rotation
-from .stored_takes import stored_take
+from ..scene.units import units_per_metre
+from .stored_takes import space_of, stored_take
 
 
 def _between_frames(armature: bpy.types.Object, frame: int, bone: str) -> tuple[int, np.ndarray, np.ndarray]:
@@ -26,14 +28,17 @@ def _between_frames(armature: bpy.types.Object, frame: int, bone: str) -> tuple[
 def place_pin(armature: bpy.types.Object, frame: int, bone: str, point: Vector) -> Correction:
     """The bone's head is at `point`, in the armature's space."""
     nearest, shift, _ = _between_frames(armature, frame, bone)
-    return Correction("place", nearest, nearest, bone, tuple((point + Vector(shift))[:]))
+    place = transformed(np.linalg.inv(space_of(armature)), np.array(point)) + shift
+    return Correction("place", nearest, nearest, bone, tuple(place.tolist()))
 
 
 def drag_pin(armature: bpy.types.Object, frame: int, bone: str, point: Vector, view: int) -> Correction:
     """The bone's head is at any depth behind `point`, in the armature's space, as a view's camera sees it."""
     pin, size = place_pin(armature, frame, bone, point), stored_take(armature).take.views[view].camera.size
-    camera = read_camera(armature.data.limber_take.cameras[view].camera, size, np.array([frame]))
-    pixel = camera.project(np.array([[armature.matrix_world @ Vector(pin.values)]]), np.array([0]))[0, 0]
+    scene = bpy.context.scene
+    camera = read_camera(armature.data.limber_take.cameras[view].camera, size, np.array([scene.frame_current]))
+    place = transformed(np.array(armature.matrix_world) @ space_of(armature), np.array([[pin.values]]))
+    pixel = camera.project(place / units_per_metre(scene), np.array([0]))[0, 0]
     return Correction("drag", pin.first, pin.last, bone, tuple(pixel.tolist()), view)
 
 
@@ -44,4 +49,8 @@ def pose_pins(armature: bpy.types.Object, frame: int, bone: bpy.types.PoseBone) 
         return [*pins, place_pin(armature, frame, bone.name.replace("ForeArm", "Hand"), bone.tail)]
     nearest, _, turn = _between_frames(armature, frame, bone.name)
     posed = nearest_rotation(np.array(bone.matrix @ bone.bone.matrix_local.inverted())[:3, :3])
-    return [*pins, Correction("turn", nearest, nearest, bone.name, tuple(to_vector(turn @ posed).tolist()))]
+    axes = nearest_rotation(space_of(armature)[:3, :3])
+    return [
+        *pins,
+        Correction("turn", nearest, nearest, bone.name, tuple(to_vector(turn @ axes.T @ posed @ axes).tolist())),
+    ]

@@ -71,10 +71,21 @@ def _redraw_viewport(_: object, context: bpy.types.Context) -> None:
         context.area.tag_redraw()
 
 
+def _forget_subject(settings: "Settings", _: bpy.types.Context) -> None:
+    settings.use_subject = False
+
+
 class MappedBone(bpy.types.PropertyGroup):
     """One row of an armature's bone map. Its `name` is the part."""
 
     bone: StringProperty(name="Bone", description="The bone that plays this part")
+
+
+class LibraryBoneMap(bpy.types.PropertyGroup):
+    """The bone map of an armature from another file."""
+
+    armature: PointerProperty(type=bpy.types.Armature)
+    bones: CollectionProperty(type=MappedBone)
 
 
 class OtherVideo(bpy.types.PropertyGroup):
@@ -86,7 +97,15 @@ class OtherVideo(bpy.types.PropertyGroup):
 class Settings(bpy.types.PropertyGroup):
     version: version_property()
 
-    video: _path_property("Video", "A video of the performer, or one image of a numbered sequence")
+    video: StringProperty(
+        name="Video",
+        description="A video of the performer, or one image of a numbered sequence",
+        subtype="FILE_PATH",
+        options=PATH_OPTIONS,
+        update=_forget_subject,
+    )
+    use_subject: BoolProperty(name="Performer", description="Track the person who was clicked on")
+    subject: FloatVectorProperty(description="A pixel on the performer in the upright video, and when, in seconds")
     target: _armature_property("Target", "Your own rig, which gets the motion in a new action. Optional")
 
     use_height: BoolProperty(name="Height", description="Give the performer's height, which sets the take's scale")
@@ -130,13 +149,11 @@ class Settings(bpy.types.PropertyGroup):
         description="The filter that follows the pose from frame to frame",
         items=[(name, *_TRACKERS[name]) for name in TRACKERS],
     )
-    use_modes: BoolProperty(
-        name="Modes", description="Choose the number of hypotheses, rather than leave it to Quality"
-    )
+    use_modes: BoolProperty(name="Modes", description="Keep another number of hypotheses than the usual 10")
     modes: IntProperty(name="Modes", description="Hypotheses kept on each frame", default=10, min=1, max=MAX_MODES)
     set_up_scene: BoolProperty(
         name="Set Up Scene",
-        description="Appearance through the new camera, and match the scene's resolution and frame range to the video",
+        description="Look through the new camera, and match the scene's resolution and frame range to the video",
         default=True,
     )
 
@@ -181,6 +198,9 @@ class Settings(bpy.types.PropertyGroup):
     bank: _path_property("Bank", "Rendered templates to track with. If empty, the default body's")
     start_pose: _armature_property("Start Pose", "An armature posed over the performer on the current frame")
 
+    show_contacts: BoolProperty(
+        name="Contacts", description="Ring the feet and hands that are planted", default=True, update=_redraw_viewport
+    )
     show_keypoints: BoolProperty(
         name="Keypoints", description="Show what the detector saw, through the take's camera", update=_redraw_viewport
     )
@@ -197,6 +217,7 @@ class Settings(bpy.types.PropertyGroup):
     )
 
     source: _armature_property("Source", "The animated armature to take motion from")
+    bone_maps: CollectionProperty(type=LibraryBoneMap)
     root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)
     mirror: BoolProperty(name="Mirror", description="Swap left and right")
     foot_lock: BoolProperty(
@@ -208,4 +229,4 @@ class Settings(bpy.types.PropertyGroup):
         return self.people - 1 if self.use_height and not self.everyone else 0
 
 
-CLASSES = (MappedBone, OtherVideo, Settings)
+CLASSES = (MappedBone, LibraryBoneMap, OtherVideo, Settings)

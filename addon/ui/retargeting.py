@@ -9,74 +9,28 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..capture.files import replacing
-from ..scene.clock import scene_rate
-from .inputs import absolute, bone_map_of, chosen_armature
+from ..scene.retarget.options import Options
+from .inputs import absolute, bone_map_of, chosen_armature, set_bone_map
 from .properties import ROOT_MOTIONS
 from .state import reporting, warn
 from .versions import check_version
 
-_RECIPE_KEY = "limber_retarget"  # on a retargeted action: how it was made
 _OPTIONS = ("root_motion", "mirror", "foot_lock")
 
 
-def set_bone_map(armature: bpy.types.Object, bones: dict[str, str]) -> None:
-    from ..scene.retarget.roles import ROLES
-
-    armature.data.limber_bones.clear()
-    for role in ROLES:
-        row = armature.data.limber_bones.add()
-        row.name, row.bone = role, bones.get(role, "")
-
-
-def retarget_with(
-    scene: bpy.types.Scene, source: bpy.types.Object, target: bpy.types.Object, revising: bool = False, **overrides: Any
-) -> list[str]:
-    """Retarget with the panel's options and the armatures' own bone maps. Returns warnings."""
-    from ..scene.actions import assign_action, revise, seal
-    from ..scene.retarget.passes import Options, retarget
-
+def options_of(scene: bpy.types.Scene, **overrides: Any) -> Options:
     check_version(scene.limber)
-    bpy.context.view_layer.update()
-    options = {name: getattr(scene.limber, name) for name in _OPTIONS}
-    options |= {"target_matrix": [value for row in target.matrix_world for value in row], **overrides}
-    keys, warnings = retarget(
-        source, target, scene_rate(scene), Options(**options), bone_map_of(source), bone_map_of(target)
-    )
-    if revising:
-        action, notes = revise(target.animation_data.action, keys, [target])
-    else:
-        notes = assign_action(target, action := seal(keys.action(f"{target.name} {source.animation_data.action.name}")))
-    warnings += notes
-    action[_RECIPE_KEY] = {"source": source.name, "take": _take_of(source), "options": options}
-    scene.frame_set(scene.frame_current)
-    return warnings
+    return Options(**{name: getattr(scene.limber, name) for name in _OPTIONS} | overrides)
 
 
-def _take_of(armature: bpy.types.Object) -> str:
-    """What tells a tracked armature from others once it has been renamed."""
-    return f"{armature.data.limber_take.name} {armature.data.limber_take.person}"
+def retarget_onto(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> None:
+    from ..scene.actions import assign_action
+    from ..scene.transaction import all_or_nothing
+    from .recipes import retargeted_action
 
-
-def followers_of(scene: bpy.types.Scene, source: bpy.types.Object) -> list[bpy.types.Object]:
-    """The rigs whose active action was retargeted from the tracked armature `source`."""
-
-    def follows(item: bpy.types.Object) -> bool:
-        recipe = item.animation_data and item.animation_data.action and item.animation_data.action.get(_RECIPE_KEY)
-        if not recipe or item.type != "ARMATURE":
-            return False
-        named = bpy.data.objects.get(recipe["source"])
-        return bool(named == source if named else recipe["take"] == _take_of(source))
-
-    return list(filter(follows, scene.objects))
-
-
-def refresh_targets(scene: bpy.types.Scene, source: bpy.types.Object, followers: list[bpy.types.Object]) -> list[str]:
-    """Retarget the `followers` again, as before. One that the user has moved stays where it is."""
-    warnings = []
-    for target in followers:
-        options = target.animation_data.action[_RECIPE_KEY]["options"].to_dict()
-        warnings += retarget_with(scene, source, target, True, **options)
-    return warnings
+    with all_or_nothing():
+        warn(assign_action(target, retargeted_action(source, target, options)))
+    bpy.context.scene.frame_set(bpy.context.scene.frame_current)
 
 
 class Retarget(bpy.types.Operator):
@@ -99,7 +53,7 @@ class Retarget(bpy.types.Operator):
         source = chosen_armature(self.source, settings.source, "source")
         target = chosen_armature(self.target, settings.target, "target")
         given = {name: getattr(self, name) for name in _OPTIONS if self.properties.is_property_set(name)}
-        warn(self, retarget_with(context.scene, source, target, **given))
+        retarget_onto(source, target, options_of(context.scene, **given))
         return {"FINISHED"}
 
 
@@ -123,8 +77,8 @@ class RecogniseBones(_OnTarget, bpy.types.Operator):
         from ..scene.rig import Rig
 
         target = context.scene.limber.target
-        set_bone_map(target, bones := recognise(Rig(target)))
-        warn(self, [] if bones else [f"{target.name!r} was not recognised as a humanoid; choose its bones by hand"])
+        set_bone_map(context.scene, target, bones := recognise(Rig(target)))
+        warn([] if bones else [f"{target.name!r} was not recognised as a humanoid; choose its bones by hand"])
         return {"FINISHED"}
 
 
@@ -159,7 +113,7 @@ class LoadBoneMap(_BoneMapFile, ImportHelper, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..scene.retarget.roles import read_bone_map
 
-        set_bone_map(context.scene.limber.target, read_bone_map(Path(absolute(self.filepath))))
+        set_bone_map(context.scene, context.scene.limber.target, read_bone_map(Path(absolute(self.filepath))))
         return {"FINISHED"}
 
 

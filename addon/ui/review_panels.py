@@ -2,11 +2,13 @@
 
 import bpy
 
+from .identity import frame_of, take_in_hand
 from .panels import SubPanel, paragraph
 from .take_properties import is_correctable, is_tracked
 from .versions import LATER, is_later
 
 _WORDS = {
+    "pose": "Pin Pose",
     "place": "Pin {}",
     "drag": "Drag {}",
     "turn": "Turn {}",
@@ -22,6 +24,8 @@ def _why_not(item: bpy.types.Object) -> str:
         return "Select a tracked armature"
     if is_later(item.data.limber_take):
         return f"This take {LATER}"
+    if item.data.library or item.data.override_library:
+        return "This take belongs to another file; correct it there"
     return "Its bones were renamed or removed" if item.data.limber_take.bones else "The 2D figure cannot be corrected"
 
 
@@ -62,7 +66,7 @@ class Corrections(bpy.types.UIList):
             text=_WORDS.get(correction.kind, f"Hypothesis {correction.values[0] + 1:g}").format(correction.target)
         )
         row = split.row(align=True)
-        if correction.value_count:
+        if correction.value_count or correction.pins:
             row.label(text=str(correction.first_frame))
         else:
             row.prop(correction, "first_frame", text="")
@@ -77,21 +81,23 @@ class Review(SubPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.limber
-        if not is_correctable(context.object):
-            paragraph(layout, context, _why_not(context.object), "INFO")
+        armature = take_in_hand(context)
+        if not is_correctable(armature):
+            paragraph(layout, context, _why_not(armature), "INFO")
             return
-        take = context.object.data.limber_take
+        take = armature.data.limber_take
         layout.label(text="Doubtful frames" if take.doubts else "No doubtful frames")
         if take.doubts:
             layout.template_list(Doubts.bl_idname, "", take, "doubts", take, "active_doubt", rows=2)
         row = layout.row()
+        row.prop(settings, "show_contacts")
         row.prop(settings, "show_keypoints")
         row.prop(settings, "show_hypotheses")
         if settings.show_hypotheses:
             from .stored_takes import hypothesis_count
 
             row = layout.split(factor=0.75, align=True)
-            count = hypothesis_count(context.object, context.scene.frame_current)
+            count = hypothesis_count(armature, frame_of(context.scene, armature))
             row.prop(settings, "hypothesis", text=f"Number ({count} kept)")
             row.operator("limber.use_hypothesis")
 

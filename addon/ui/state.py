@@ -1,6 +1,6 @@
 """What the panel shows that is no part of the .blend file: the running work, and the last error or warnings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any
@@ -19,6 +19,7 @@ class State:
     end_work: Callable[[], None] | None = None
     status: Status = field(default_factory=Status)
     error: str = ""
+    note: str = ""  # what the last operator achieved
     warnings: list[str] = field(default_factory=list)
 
     def show(self, status: Status) -> None:
@@ -39,7 +40,7 @@ current = State()
 @bpy.app.handlers.persistent
 def reset(*_: object) -> None:
     current.stop()
-    current.error, current.warnings = "", []
+    current.error, current.note, current.warnings = "", "", []
 
 
 def redraw() -> None:
@@ -50,29 +51,27 @@ def redraw() -> None:
                     region.tag_redraw()
 
 
-def warn(operator: bpy.types.Operator, warnings: list[str]) -> None:
-    current.warnings += warnings
-    for warning in warnings:
-        operator.report({"WARNING"}, warning)
-
-
-def fail(operator: bpy.types.Operator, error: Exception) -> set[str]:
-    current.error = describe(error)
-    operator.report({"ERROR"}, current.error)
-    return {"CANCELLED"}
+def warn(warnings: Iterable[str]) -> None:
+    current.warnings += [warning for warning in warnings if warning not in current.warnings]
 
 
 def reporting(method: Callable[[Any, bpy.types.Context], set[str]]) -> Callable[[Any, bpy.types.Context], set[str]]:
-    """Make an operator's method show unusable input as one line, in the panel and as a report, and cancel."""
+    """Make an operator's method report its warnings and its note, and show unusable input as one line and cancel."""
 
     @wraps(method)
     def reported(operator: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
-        current.error, current.warnings = "", []
+        if not current.end_work:  # Running work has yet to show its own.
+            current.warnings = []
+        current.error = current.note = ""
         try:
-            return method(operator, context)
+            result = method(operator, context)
         except (InputError, OSError) as error:
-            return fail(operator, error)
+            current.error, result = describe(error), {"CANCELLED"}
         finally:
             redraw()
+        for kind, lines in (("INFO", [current.note]), ("WARNING", current.warnings), ("ERROR", [current.error])):
+            for line in filter(None, lines):
+                operator.report({kind}, line)
+        return result
 
     return reported

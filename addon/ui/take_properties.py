@@ -28,6 +28,8 @@ def is_correctable(item: bpy.types.Object | None) -> bool:
     """Whether it still has the bones that it was made with. A flat armature has no skeleton to solve again."""
     if item is None or not is_tracked(item) or is_later(item.data.limber_take):
         return False
+    if item.data.library or item.data.override_library:
+        return False
     bones = item.data.limber_take.bones
     return bool(bones) and all(bone.name in item.data.bones for bone in bones)
 
@@ -48,7 +50,7 @@ class Doubt(bpy.types.PropertyGroup):
     last: IntProperty()
 
 
-class CorrectionRow(bpy.types.PropertyGroup):
+class _Correction:
     """A `Correction`, whose `values` are the first `value_count` here."""
 
     kind: StringProperty()
@@ -58,6 +60,14 @@ class CorrectionRow(bpy.types.PropertyGroup):
     values: FloatVectorProperty(size=3)
     value_count: IntProperty()
     view: IntProperty()
+
+
+class Pin(_Correction, bpy.types.PropertyGroup):
+    pass
+
+
+class CorrectionRow(_Correction, bpy.types.PropertyGroup):
+    pins: CollectionProperty(type=Pin)
     first_frame: _on_timeline("first", "First Frame")
     last_frame: _on_timeline("last", "Last Frame")
 
@@ -81,6 +91,8 @@ class TrackedTake(bpy.types.PropertyGroup):
     """Its `name` changes with the take file's content."""
 
     version: version_property()
+    identity: StringProperty(description="What retargeted actions know this armature by")
+    take: StringProperty(description="The same for all who were tracked together, and for their duplicates")
     person: IntProperty()
     bones: CollectionProperty(type=bpy.types.PropertyGroup, description="The names of the skeleton's bones")
     cameras: CollectionProperty(type=ViewCamera)
@@ -100,6 +112,10 @@ class TrackedTake(bpy.types.PropertyGroup):
         name="Foot Lock", description="Times the usual hold on planted feet", default=1, min=0, max=10, soft_max=5
     )
 
+    @property
+    def performance(self) -> str:
+        return f"{self.take} {self.person}"
+
     def view_of(self, camera: bpy.types.Object | None) -> int | None:
         return next((view for view, row in enumerate(self.cameras) if camera and row.camera == camera), None)
 
@@ -111,4 +127,4 @@ class TrackedTake(bpy.types.PropertyGroup):
         return frame_at(self.start + take_frame / self.take_rate, self.scene_rate)
 
 
-CLASSES = (Doubt, CorrectionRow, ViewCamera, TrackedTake)
+CLASSES = (Doubt, Pin, CorrectionRow, ViewCamera, TrackedTake)

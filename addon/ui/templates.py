@@ -10,8 +10,9 @@ from bpy_extras.io_utils import ExportHelper
 from ...tracking_core.errors import InputError
 from ..capture.files import check_writable
 from ..capture.tasks.progress import Status
-from .background import SLICE_SECONDS, Background, Steps, surveyed
+from .background import SLICE_SECONDS, Background, Steps, outside_edit_modes, surveyed
 from .inputs import absolute, bone_map_of, chosen_armature
+from .state import current
 
 
 class RenderTemplates(ExportHelper, Background, bpy.types.Operator):
@@ -46,7 +47,7 @@ class RenderTemplates(ExportHelper, Background, bpy.types.Operator):
         write_bank(path, bank)
         write_contact_sheet(f"{path}.png", bank)
         bpy.context.scene.limber.bank = str(path)
-        self.report({"INFO"}, f"Wrote {path} and its contact sheet")
+        current.note = f"Wrote {path} and its contact sheet"
 
 
 class AddStartPose(Background, bpy.types.Operator):
@@ -54,21 +55,20 @@ class AddStartPose(Background, bpy.types.Operator):
 
     bl_idname = "limber.add_start_pose"
     bl_label = "Add Start Pose"
-    bl_options = {"UNDO"}
 
     def steps(self, scratch: Path) -> Steps:
         settings = bpy.context.scene.limber
         if not settings.video:
             raise InputError("Choose a video first")
         (info,) = yield from surveyed((absolute(settings.video),), settings.sequence_rate, scratch)
+        yield from outside_edit_modes()
         from ...tracking_core.body.skeleton import Skeleton
-        from ...tracking_core.cameras.camera import Camera
-        from ...tracking_core.take import View
-        from ..scene.start_pose import add_stand_in
+        from ..scene.preview import add_stand_in
+        from .footage import pictures_of, unplaced_view
 
-        settings, view = bpy.context.scene.limber, View(info.path, Camera.usual((info.width, info.height)), info.fps)
-        skeleton = Skeleton(settings.height) if settings.use_height else Skeleton()
-        settings.start_pose = add_stand_in(view, info.duration - 1 / info.fps, skeleton, bpy.context.scene)
+        scene, seconds = bpy.context.scene, info.duration - 1 / info.fps
+        skeleton = Skeleton(scene.limber.height) if scene.limber.use_height else Skeleton()
+        scene.limber.start_pose = add_stand_in(unplaced_view(info), pictures_of(info), seconds, skeleton, scene)
 
 
 CLASSES = (RenderTemplates, AddStartPose)

@@ -5,7 +5,8 @@ from pathlib import Path
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from .background import Background, Steps, in_worker
+from ..capture.batch import shots_at
+from .background import Background, Steps, in_worker, outside_edit_modes
 from .jobs import prepare_job
 from .properties import PATH_OPTIONS
 from .state import current, warn
@@ -16,7 +17,6 @@ class Track(Background, bpy.types.Operator):
 
     bl_idname = "limber.track"
     bl_label = "Track"
-    bl_options = {"UNDO"}
 
     filepath: StringProperty(
         description="The video, if not the panel's", subtype="FILE_PATH", options={"SKIP_SAVE", *PATH_OPTIONS}
@@ -26,10 +26,11 @@ class Track(Background, bpy.types.Operator):
     def steps(self, scratch: Path) -> Steps:
         bpy.context.view_layer.update()
         job = yield from prepare_job(self.filepath, self.height, scratch)
-        warn(self, (yield from in_worker(job, scratch / "take.limber")))
-        from .stored_takes import open_take
+        warn((yield from in_worker(job, scratch / "take.limber")))
+        yield from outside_edit_modes()
+        from .opening import open_takes
 
-        open_take(self, bpy.context.scene, scratch / "take.limber")
+        open_takes(bpy.context.scene, shots_at(scratch / "take.limber"))
         if job.start_pose:  # It held for one frame of one video, and would mislead the next run.
             bpy.context.scene.limber.start_pose = None
 

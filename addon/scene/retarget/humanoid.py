@@ -119,7 +119,7 @@ def _upright(rig: Rig, heads: dict[str, np.ndarray]) -> np.ndarray:
     """The rotation that stands the resting rig up, facing −Y. A slight lean is posture, and stays."""
     left = sum(heads["Left" + part] - heads["Right" + part] for part in ("Arm", "UpLeg"))
     up = sum(heads[side + "Arm"] - heads[side + "Foot"] for side in SIDES)
-    axes = unit(rig.placement[:3, :3].T)
+    axes = nearest_rotation(rig.base[:3, :3]).T
     left, up = (_snap(unit(np.asarray(direction)), np.vstack([axes, -axes])) for direction in (left, up))
     return nearest_rotation(np.array([left, np.cross(up, left), up]))
 
@@ -144,7 +144,7 @@ def _straighten(
 
 def _ankle_height(rig: Rig, foot: str, up: np.ndarray, leg: float) -> float:
     """From the object's origin if the rig stands on that, else from the lowest point of its meshes, else typical."""
-    above_origin = (rig.head(foot) - rig.placement[:3, 3]) @ up
+    above_origin = (rig.head(foot) - rig.base[:3, 3]) @ up
     if 0.02 * leg < above_origin < 0.25 * leg:
         return float(above_origin)
     above_soles = 0.0

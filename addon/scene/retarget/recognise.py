@@ -23,11 +23,15 @@ def recognise(rig: Rig) -> BoneMap:
     return bones | spread_over_spine([name for name in reversed(spine) if name not in {*bones.values(), *above_hips}])
 
 
-def humanoid_of(rig: Rig, bones: BoneMap | None) -> Humanoid:
-    """The rig seen through the user's bone map, or with none, through the one that is recognised."""
+def bones_of(rig: Rig, bones: BoneMap | None) -> BoneMap:
+    """The user's bone map, or with none, the one that is recognised; checked."""
     bones = bones or recognise(rig)
     _check_bone_map(rig, bones)
-    return measure(rig, bones)
+    return bones
+
+
+def humanoid_of(rig: Rig, bones: BoneMap | None) -> Humanoid:
+    return measure(rig, bones_of(rig, bones))
 
 
 def _check_bone_map(rig: Rig, bones: BoneMap) -> None:

@@ -14,9 +14,10 @@ from limber.addon.capture.job import Job
 from limber.addon.capture.media.footage import probe
 from limber.addon.capture.take_file import TakeFile, write_take_file
 from limber.addon.scene.keying import curves_of
+from limber.addon.ui.correction_rows import add_correction, corrections_of
 from limber.addon.ui.marks import marks_of
 from limber.addon.ui.pins import drag_pin
-from limber.addon.ui.stored_takes import add_correction, corrections_of, stored_take
+from limber.addon.ui.stored_takes import stored_take
 from limber.tracking_core.corrections import Correction
 
 
@@ -71,6 +72,7 @@ def test_a_dragged_joint_lands_on_its_pixel_and_hand_edits_are_kept(scene, tmp_p
     edited = armature.animation_data.action
     curves_of(armature)[0].keyframe_points[0].co.y += 0.1
     scene.frame_set(80)
+    scene.limber.show_contacts = False
     point = armature.pose.bones["RightHand"].head + Vector((0.05, 0, 0.12))
     add_correction(armature.data.limber_take, drag_pin(armature, 80, "RightHand", point, 0))
     assert len(list(marks_of(scene, armature))) == 1

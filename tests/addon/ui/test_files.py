@@ -3,6 +3,7 @@ import os
 import shutil
 from pathlib import Path
 
+import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -161,3 +162,19 @@ def test_a_bad_bone_map_file_is_named(scene, tmp_path, text, cause):
     (tmp_path / "map.json").write_text(text)
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.limber.load_bone_map(filepath=str(tmp_path / "map.json"))
+
+
+@pytest.mark.parametrize("suffix", [".fbx", ".glb"])
+def test_an_armature_that_is_disabled_in_viewports_is_exported_with_its_motion(tracked, tmp_path, suffix):
+    expected, tracked.hide_viewport = played(tracked, ["LeftHand"], FRAMES)[..., :3, 3], True
+    bpy.ops.limber.export(filepath=str(tmp_path / f"out{suffix}"))
+    assert tracked.hide_viewport
+    assert read_back(tmp_path / f"out{suffix}", ["LeftHand"]) == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(("suffix", "add_on"), [(".glb", "io_scene_gltf2"), (".fbx", "io_scene_fbx")])
+def test_an_exporter_that_is_turned_off_is_named(tracked, tmp_path, suffix, add_on):
+    addon_utils.disable(add_on, default_set=True)
+    with pytest.raises(RuntimeError, match=r"^Error: Turn on the add-on '\w+.* format'"):
+        bpy.ops.limber.export(filepath=str(tmp_path / f"out{suffix}"))
+    assert not list(tmp_path.iterdir())

@@ -97,3 +97,19 @@ def test_reading_the_scene_loads_nothing_slow():
         "import sys, bpy, limber.addon.ui.scene_inputs; sys.exit(' '.join({'scipy', 'av'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_a_picked_performer_holds_for_its_own_video_until_it_is_cleared(scene, job_from, tmp_path):
+    settings = scene.limber
+    settings.video = str(DEMO_CLIP)
+    settings.subject, settings.use_subject = (640, 300, 1.5), True
+    assert (job_from().subject, job_from(tmp_path / "other.mp4").subject) == ((640, 300, 1.5), ())
+    bpy.ops.limber.clear_performer()
+    assert job_from().subject == ()
+    settings.use_subject, settings.video = True, str(tmp_path / "other.mp4")
+    assert job_from().subject == ()
+
+
+def test_the_tooltip_of_modes_gives_the_number_that_is_used(scene, job_from):
+    for scene.limber.preset in ("fast", "best"):
+        assert str(job_from(DEMO_CLIP).search.modes) in scene.limber.bl_rna.properties["use_modes"].description

@@ -12,8 +12,10 @@ from made_rigs import made_rig, played
 from made_takes import DEMO_CLIP
 
 from limber.addon.capture.job import Job
+from limber.addon.capture.tasks.progress import Status
 from limber.addon.capture.tasks.worker import Worker
 from limber.addon.scene.keying import curves_of
+from limber.addon.ui.background import Run
 from limber.addon.ui.state import current
 
 
@@ -128,3 +130,30 @@ def test_enabling_loads_nothing_heavy():
         "sys.exit(' '.join((set(sys.modules) - before) & {'numpy', 'scipy', 'av', 'PIL', 'ai_edge_litert'}) or 0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_work_goes_on_by_a_timer_and_ends_as_one_undo_step(scene):
+    """Blender does not autosave while a modal operator runs."""
+
+    def steps():
+        yield Status("Finding people")
+        bpy.context.scene.collection.objects.link(bpy.data.objects.new("result", None))
+
+    bpy.ops.ed.undo_push()
+    run = Run(steps(), "Track", 0.1)
+    run.start()
+    assert (bpy.app.timers.is_registered(run.timer), bpy.ops.limber.track.poll()) == (True, False)
+    assert not hasattr(bpy.types.LIMBER_OT_track, "modal")
+    bpy.ops.object.empty_add()
+    bpy.ops.ed.undo_push()
+    assert run.timer() is None
+    assert (set(bpy.data.objects.keys()), bpy.ops.limber.track.poll()) == ({"Empty", "result"}, True)
+    bpy.ops.ed.undo()
+    assert bpy.data.objects.keys() == ["Empty"]
+    bpy.ops.ed.redo()
+    assert "result" in bpy.data.objects
+
+    run = Run(steps(), "Track", 0.1)
+    run.start()
+    bpy.ops.limber.cancel()
+    assert not bpy.app.timers.is_registered(run.timer)
