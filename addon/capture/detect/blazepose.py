@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ....tracking_core.arrays import Floats
+from ....tracking_core.arrays import Floats, Ints
 from ....tracking_core.learned.locator import JOINTS, WINDOWS, Located, Reading
-from ....tracking_core.observations import Keypoints
+from ....tracking_core.observations import MIRRORED_KEYPOINTS, Keypoints
 from ..files import ASSETS
 from .networks import Network
 
@@ -29,6 +29,7 @@ class Region:
     centre: Floats  # (2,)
     side: float
     angle: float  # radians, clockwise on screen
+    mirrored: bool = False
 
     @classmethod
     def around(cls, hips: Floats, top: Floats) -> "Region":
@@ -40,7 +41,13 @@ class Region:
     def axes(self) -> Floats:
         """(2, 2): its columns are the crop's right and down, in the picture."""
         cos, sin = np.cos(self.angle), np.sin(self.angle)
-        return np.array([[cos, -sin], [sin, cos]])
+        axes: Floats = np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
+        return axes
+
+    @property
+    def keypoints(self) -> Ints:
+        """(K,): which of the person's keypoints the network takes for each."""
+        return MIRRORED_KEYPOINTS if self.mirrored else np.arange(len(MIRRORED_KEYPOINTS))
 
     def to_picture(self, points: Floats) -> Floats:
         """Pixels of points (..., 2) that run from 0 to 1 across the crop."""
@@ -65,9 +72,10 @@ class Landmarks:
     def with_centres(self, located: Located, crop: Region) -> "Landmarks":
         """With the joints as the locator found them in that crop."""
         pixels, confidence, relative = self.pixels.copy(), self.confidence.copy(), self.relative.copy()
-        pixels[JOINTS] += crop.side * located.offsets @ crop.axes.T
-        confidence[JOINTS] = located.confidence
-        relative[JOINTS] = np.column_stack([located.relative[:, :2] @ crop.axes.T, located.relative[:, 2]])
+        joints = crop.keypoints[JOINTS]
+        pixels[joints] += crop.side * located.offsets @ crop.axes.T
+        confidence[joints] = located.confidence
+        relative[joints] = np.column_stack([located.relative[:, :2] @ crop.axes.T, located.relative[:, 2]])
         return replace(self, pixels=pixels, confidence=confidence, relative=relative)
 
 
@@ -95,9 +103,9 @@ class LandmarkNetwork:
         relative[:, :2] = relative[:, :2] @ region.axes.T
         landmarks = Landmarks(
             float(presence[0]),
-            pixels[KEYPOINT_LANDMARKS],
-            _sigmoid(logits),
-            relative,
+            pixels[KEYPOINT_LANDMARKS][region.keypoints],
+            _sigmoid(logits)[region.keypoints],
+            relative[region.keypoints],
             Region.around(pixels[33], pixels[34]),
             _mask(mask[0], self._mask_filter) if mask else None,
         )
