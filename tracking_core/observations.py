@@ -36,14 +36,17 @@ class Keypoints:
         """(T,): where the person was seen."""
         return np.asarray(self.confidence.any(1))
 
-    def at(self, times: Floats) -> "Keypoints":
-        """Interpolated to other times. In gaps the confidence is 0, and points go straight to the next reading."""
+    def at(self, times: Floats, bridge: float = LONGEST_BRIDGE) -> "Keypoints":
+        """Interpolated to other times, between readings that are at most `bridge` seconds apart.
+
+        In gaps the confidence is 0, and points go straight to the next reading.
+        """
         rows = np.flatnonzero(self.found)
         known = self.times[rows]
         place = np.interp(times, known, np.arange(len(rows)))
         before, after = rows[np.floor(place + 0.01).astype(int)], rows[np.ceil(place - 0.01).astype(int)]
         share = np.where(before == after, 0, place % 1)[:, None]
-        bridged = (self.times[after] - self.times[before] <= LONGEST_BRIDGE) & (after - before <= 1)
+        bridged = (self.times[after] - self.times[before] <= bridge) & (after - before <= 1)
         inside = (times > known[0] - LONGEST_BRIDGE / 8) & (times < known[-1] + LONGEST_BRIDGE / 8)
         read = (bridged & inside)[:, None] & (self.confidence[before] > 0) & (self.confidence[after] > 0)
 

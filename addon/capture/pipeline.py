@@ -10,9 +10,10 @@ from ...tracking_core.passes.performance import solve_performance
 from ...tracking_core.passes.presets import PRESETS, Search
 from ...tracking_core.progress import Report, part_of
 from ...tracking_core.take import Performance, Take, View
-from .detect.detection import Detections, detect_people
-from .detect.follower import Pace
+from .detect.detection import Wanted, detect_shots
 from .detect.imported import link_people
+from .detect.pace import Pace
+from .detect.people import Detections, led_by
 from .job import Job
 from .media.frame import Frame
 from .sources.depth import DepthFeed
@@ -42,12 +43,43 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[
     inputs = listen(open_inputs(job.checked()))
     times = take_times(inputs[0].footage, job.start, job.end)
     feeds = [] if job.flat else [feed for kind in FEEDS if (feed := kind.open(job, inputs, times))]
-    detecting, sensing = _DETECTING * len(inputs) * job.detects, sum(feed.share for feed in feeds)
-    solving = _SOLVING * (job.people or 2) + 4 * sensing
-    progress = Progress(tell, detecting + _STAGING + sensing + solving)
+    detecting = _DETECTING * len(inputs) * job.detects
+    progress = Progress(tell, detecting + sum(_shares(job, feeds)))
+    if not job.detects:
+        return [_take(job, inputs, feeds, times, [], progress, 1)]
 
-    detections = _detect(job, inputs, feeds, progress.start("Finding people", detecting)) if job.detects else []
-    report = progress.start("Placing the cameras", _STAGING)
+    shots = _detect(job, inputs, feeds, progress.start("Finding people", detecting))
+    if not shots[0][0].span:
+        return [_take(job, inputs, feeds, times, shots[0], progress, 1)]
+    takes = []
+    for detections in shots:
+        start, end = detections[0].span
+        within = take_times(inputs[0].footage, start, end)
+        shot, own_feeds = replace(job, start=start, end=end), [feed.during(within) for feed in feeds]
+        takes.append(_take(shot, inputs, own_feeds, within, detections, progress, len(within) / len(times)))
+    spans = ", ".join(f"{each.job.start:.2f} to {each.job.end:.2f} s" for each in takes)
+    progress.warn([f"{inputs[0].footage.info.path}: has cuts, so each shot with a performer is a take: {spans}"])
+    return takes
+
+
+def _shares(job: Job, feeds: Sequence[Feed]) -> tuple[float, float, float]:
+    """Of the time, for staging, sensing and solving."""
+    sensing = sum(feed.share for feed in feeds)
+    return _STAGING, sensing, _SOLVING * (job.people or 2) + 4 * sensing
+
+
+def _take(
+    job: Job,
+    inputs: Sequence[Input],
+    feeds: Sequence[Feed],
+    times: Floats,
+    detections: Sequence[Detections],
+    progress: Progress,
+    share: float,
+) -> TakeFile:
+    """The take of one shot, which is this `share` of the footage."""
+    staging, _, solving = (share * part for part in _shares(job, feeds))
+    report = progress.start("Placing the cameras", staging)
     starts, everyone = align_views(inputs, detections) if detections else ([0.0], [Performer((None,))])
     cast = choose(everyone, job.people, job.heights)
     lead = by_rank(cast)[0]
@@ -70,27 +102,30 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[
     progress.warn(f"{inputs[0].footage.info.path}: {remark}" for remark in remarks_on(cast, everyone, wanted))
     infos = tuple(given.footage.info for given in inputs)
     views = tuple(View(info.path, stage.cameras[k], info.fps, stage.starts[k]) for k, info in enumerate(infos))
-    return [TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))]
+    return TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))
 
 
-def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Report) -> list[Detections]:
+def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Report) -> list[tuple[Detections, ...]]:
+    """For each shot, what each view found. Only the footage of one camera with no depth may have cuts."""
     # In another view a bystander may stand nearer than the subject, so there is room for one more.
     people = job.people and job.people + (len(inputs) > 1)
-    pace = Pace(PRESETS[job.preset].stride, PRESETS[job.preset].calm)
+    subject = job.subject and (*job.subject, job.start)[:3]
     mask_every = min((feed.mask_every for feed in feeds if feed.mask_every), default=0)
+    pace = Pace(PRESETS[job.preset].stride, PRESETS[job.preset].calm, mask_every)
 
-    def detect(view: int, given: Input) -> Detections:
+    def detect(view: int, given: Input) -> tuple[Detections, ...]:
         def watch(frame: Frame, pixels: Floats, confidence: Floats) -> None:
             for feed in feeds:
                 feed.watch(view, frame, pixels, confidence)
 
+        wanted = Wanted(people, () if view else subject, cuts=len(inputs) == 1 and not job.depth)
         indices = given.frames_between(job.start, job.end, is_first=not view)
         if given.imported:
-            return link_people(*given.imported, given.footage, indices)
-        part = part_of(report, view, len(inputs))
-        return detect_people(given.footage, indices, people, mask_every, job.cache, part, pace, watch)
+            found = link_people(*given.imported, given.footage, indices)
+            return (led_by(found, wanted.subject, str(given.imported[0])) if wanted.subject else found,)
+        return detect_shots(given.footage, indices, wanted, pace, job.cache, part_of(report, view, len(inputs)), watch)
 
-    return [detect(view, given) for view, given in enumerate(inputs)]
+    return list(zip(*(detect(view, given) for view, given in enumerate(inputs)), strict=True))
 
 
 def _solve(

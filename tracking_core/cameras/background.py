@@ -14,6 +14,9 @@ _LEVELS = 4
 _PAD = 2 * _RADIUS + 4
 _CELL = 32  # pixels: each cell holds about one corner
 _LEAST_CORNER = 1.5  # the weaker direction's mean squared gradient, in grey levels a pixel
+_FEWEST = 12  # corners that tell anything
+_STARK = 110  # grey levels
+_PINNED, _LIVELY = 0.4, 3.0  # pixels: how far a corner of an overlay strays, while the background strays further
 _LONGEST_LIFE = 12 * KEY_EVERY  # frames; it keeps the cost of solving the path linear in its length
 
 
@@ -51,13 +54,34 @@ def follow_corners(pictures: Iterable[tuple[np.ndarray, Floats]]) -> Corners:
     return Corners(*map(np.concatenate, zip(*sightings, strict=True)))
 
 
-def background_shift(before: np.ndarray, after: np.ndarray, boxes: Floats) -> float:
-    """How many pixels the stillest third of the background moved between two grey pictures; 0 if it is blank."""
+def background_moves(before: np.ndarray, after: np.ndarray, boxes: Floats, noticeable: float) -> bool:
+    """Whether most of the background moved more than `noticeable` pixels between two grey pictures.
+
+    Corners that stay put and are as stark as lettering have no say, as they may be a caption's.
+    """
     corners = _corners(before, boxes, np.empty((0, 2)), _CELL // 2)
-    if len(corners) < 12:
-        return 0.0
-    moved, held = _track(_pyramid(before), corners, _pyramid(after), corners)
-    return float(np.quantile(np.where(held, np.linalg.norm(moved - corners, axis=1), _CELL), 1 / 3))
+    if len(corners) < _FEWEST:
+        return False
+    pyramid = _pyramid(before)
+    moved, held = _track(pyramid, corners, _pyramid(after), corners)
+    moving = ~held | (np.linalg.norm(moved - corners, axis=1) > noticeable)
+    stark = np.ptp(_patches(pyramid[0], corners, _RADIUS), axis=(1, 2)) > _STARK
+    return bool(moving.sum() >= max(2 / 3 * _FEWEST, 2 * np.count_nonzero(~moving & ~stark), len(corners) / 6))
+
+
+def without_overlays(corners: Corners) -> Corners:
+    """Less the places of captions, logos and bars: their corners keep their pixels whenever the others move."""
+    if not len(corners.frames):
+        return corners
+    firsts = np.unique(corners.identities, return_index=True)[1]
+    strayed = np.linalg.norm(corners.pixels - corners.pixels[firsts][corners.identities], axis=1)
+    frames = np.bincount(corners.frames, strayed > _LIVELY) > 0.15 * np.bincount(corners.frames)
+    telling = frames[corners.frames] & (corners.frames > corners.frames[firsts][corners.identities] + 2)
+    cells = np.unique(corners.pixels // _CELL, axis=0, return_inverse=True)[1].ravel()
+    pinned = np.bincount(cells, telling & (strayed < _PINNED)) > 0.6 * np.bincount(cells, telling)
+    kept = ~pinned[cells]
+    identities = np.unique(corners.identities[kept], return_inverse=True)[1]
+    return Corners(corners.frames[kept], identities, corners.pixels[kept])
 
 
 def _pyramid(grey: np.ndarray) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""What a person looks like, in a few colours: enough to tell two people apart and to know one again."""
+"""What a person looks like, as the spread of colours on each part of the body: enough to tell two people apart."""
 
 from dataclasses import dataclass
 
@@ -12,16 +12,13 @@ from .blazepose import CROP_SIZE, Landmarks, Region
 # Each part is sampled along a line between keypoints: (start, end, from, to). Both sides count as one part, so that a
 # swap of left and right changes nothing.
 _PARTS = (
-    ("Shoulder", "Hip", 0.1, 0.4),
-    ("Shoulder", "Hip", 0.45, 0.75),
+    ("Shoulder", "Hip", 0.1, 0.75),
     ("Hip", "Knee", 0.2, 0.8),
     ("Knee", "Ankle", 0.2, 0.7),
-    ("Shoulder", "Elbow", 0.2, 0.7),
-    ("Elbow", "Wrist", 0.2, 0.7),
+    ("Shoulder", "Elbow", 0.2, 0.9),
 )
-_IMPORTANCE = np.array([1, 1, 1, 0.7, 0.5, 0.4])
-_TRUNK_PARTS = 2
-_SAMPLES = 8
+_IMPORTANCE = np.array([2, 1, 0.7, 0.6])
+_SAMPLES = 12
 
 
 def _mixtures() -> Floats:
@@ -33,31 +30,36 @@ def _mixtures() -> Floats:
             first, second = keypoint_indices(name + start, name + end)
             mixtures[part, side, :, first], mixtures[part, side, :, second] = 1 - shares, shares
     inwards = np.resize([0.15, 0.4], _SAMPLES)[:, None]  # the trunk's samples move off its edge
-    trunk = mixtures[:_TRUNK_PARTS]
-    mixtures[:_TRUNK_PARTS] = trunk + inwards * (trunk[:, ::-1] - trunk)
+    mixtures[0] += inwards * (mixtures[0, ::-1] - mixtures[0])
     return mixtures.reshape(len(_PARTS), -1, len(KEYPOINT_NAMES))
 
 
-_MIXTURES = _mixtures()
+SAMPLES = _mixtures()
 # Brightness, and two differences of colour, which light and shade change less and so count for more.
 _TO_OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [1.5, -1.5, 0], [0.75, 0.75, -1.5]]).T
+# Random Fourier features: their means compare two sets of colours by a Gaussian kernel. Unlike a mean colour, that
+# hardly changes when an arm crosses the shirt.
+_FREQUENCIES = _TO_OPPONENT @ np.random.RandomState(0).normal(0, 1 / 0.15, (3, 24))
+
+ALIKE, UNLIKE = 0.42, 0.65  # distances: within the one, people are the same, and beyond the other they are not
 
 
 @dataclass(frozen=True)
 class Appearance:
-    """A weighted sum of colours for each part of the body. They add up over frames."""
+    """A weighted sum of colour features for each part of the body. They add up over frames."""
 
-    sums: Floats  # (parts, 3)
+    sums: Floats  # (parts, features)
     weights: Floats  # (parts,)
 
     @classmethod
     def of(cls, crop: NDArray[np.uint8], region: Region, landmarks: Landmarks) -> "Appearance":
         in_crop = (landmarks.pixels - region.centre) @ region.axes * (CROP_SIZE / region.side) + CROP_SIZE / 2
-        places = np.clip(_MIXTURES @ in_crop, 0, CROP_SIZE - 1).astype(int)
+        places = np.clip(SAMPLES @ in_crop, 0, CROP_SIZE - 1).astype(int)
         colours = crop[places[..., 1], places[..., 0]]
-        weights = (_MIXTURES @ landmarks.confidence) ** 2 * colours.any(-1)  # pure black is outside the picture
-        opponent = np.sqrt(colours / 255) @ _TO_OPPONENT
-        return cls((opponent * weights[..., None]).mean(1), weights.mean(1))
+        weights = (SAMPLES @ landmarks.confidence) ** 2 * colours.any(-1)  # pure black is outside the picture
+        phases = (np.sqrt(colours / 255) @ _FREQUENCIES).astype(np.float32)
+        features = np.concatenate([np.cos(phases), np.sin(phases)], -1) / np.sqrt(_FREQUENCIES.shape[1])
+        return cls((features * weights[..., None]).mean(1, dtype=np.float32), weights.mean(1))
 
     def __add__(self, other: "Appearance") -> "Appearance":
         return Appearance(self.sums + other.sums, self.weights + other.weights)
@@ -66,7 +68,7 @@ class Appearance:
         return Appearance(self.sums * factor, self.weights * factor)
 
     def distance(self, other: "Appearance") -> float:
-        """About 0.05 for one person at two moments, and 0.15 or more for people dressed differently."""
+        """About 0.2 for one person at two moments, and 0.8 for people dressed differently."""
         mine, theirs = (each.sums / (each.weights[:, None] + 1e-9) for each in (self, other))
         seen = np.minimum(*(each.weights / (each.weights.max() + 1e-9) for each in (self, other))) * _IMPORTANCE
         return float(np.linalg.norm(mine - theirs, axis=1) @ seen / (seen.sum() + 1e-9))

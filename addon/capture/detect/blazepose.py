@@ -49,6 +49,11 @@ class Region:
         """(K,): which of the person's keypoints the network takes for each."""
         return MIRRORED_KEYPOINTS if self.mirrored else np.arange(len(MIRRORED_KEYPOINTS))
 
+    def is_about(self, other: "Region") -> bool:
+        """Whether the network would find the same in both."""
+        near = np.linalg.norm(self.centre - other.centre) < 0.1 * max(self.side, other.side)
+        return bool(near and 0.6 < self.side / other.side < 1.6 and np.cos(self.angle - other.angle) > 0.7)
+
     def to_picture(self, points: Floats) -> Floats:
         """Pixels of points (..., 2) that run from 0 to 1 across the crop."""
         return self.centre + self.side * (points - 0.5) @ self.axes.T
@@ -67,7 +72,7 @@ class Landmarks:
     confidence: Floats  # (K,)
     relative: Floats  # (K, 3): metres about the hips, in the camera's axes
     next_region: Region
-    mask: NDArray[np.uint8] | None = None  # (128, 128) over the crop: 255 times the chance that a pixel is the person
+    mask: NDArray[np.uint8] | None = None  # (128, 128) over the unmirrored crop: 255 times the chance of the person
 
     def with_centres(self, located: Located, crop: Region) -> "Landmarks":
         """With the joints as the locator found them in that crop."""
@@ -107,7 +112,7 @@ class LandmarkNetwork:
             _sigmoid(logits)[region.keypoints],
             relative[region.keypoints],
             Region.around(pixels[33], pixels[34]),
-            _mask(mask[0], self._mask_filter) if mask else None,
+            _mask(mask[0], self._mask_filter)[:, :: -1 if region.mirrored else 1] if mask else None,
         )
         return landmarks, reading
 

@@ -12,7 +12,7 @@ from ....tracking_core.observations import Keypoints
 from ..media.footage import Footage
 from ..media.footage_info import FootageInfo
 from ..media.frame import Frame
-from .detection import Detections, Person
+from .people import Detections, Person
 
 _USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (3840, 2160), (7680, 4320))
 _LEAST_POINTS = 5

@@ -1,34 +1,47 @@
-"""A person's detections over time, and joining the tracks that show the same person."""
+"""One body's detections over time: where it will be, where it was between them, and how much it stands out."""
 
-from bisect import bisect
-from itertools import combinations
+from bisect import bisect_left
+from collections.abc import Iterable
 
 import numpy as np
 
+from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import both_sides
-from ....tracking_core.observations import Keypoints, keypoint_indices
-from ..media.footage_info import FootageInfo
-from .blazepose import Region, keypoints_of
+from ....tracking_core.observations import keypoint_indices
+from .blazepose import Region
 from .detector import Detection
 
-_SAME_PERSON = 0.07  # the largest `Appearance.distance` at which whole tracks' colours alone say so
 _LIMBS = keypoint_indices(*both_sides("Elbow", "Wrist", "Knee", "Ankle"))
-_MEMORY = 0.97  # of the recent look, per detection
+_MEMORY = 0.9  # of the recent appearance, for each detection
+_ACTIVITY_OVER = 0.19  # seconds: over less, the network's jitter would pass for motion
+_LIVELY = 0.25  # crops a second: limbs that are this fast on average belong to someone who performs
+_IDLE_SHARE = 0.12  # of the prominence of a performer, for someone who keeps still
+
+
+def limb_speed(before: Detection, after: Detection) -> float:
+    """Of the fastest elbow, wrist, knee or ankle in the picture, in crops a second."""
+    moved = np.linalg.norm(after.located.pixels[_LIMBS] - before.located.pixels[_LIMBS], axis=1)
+    seen = np.maximum(before.landmarks.confidence, after.landmarks.confidence)[_LIMBS] > 0.2
+    return float((moved * seen).max() / after.region.side / max(after.time - before.time, 1e-3))
 
 
 class Track:
-    """Detections of one person, in order of time.
+    """Detections in order of time.
 
     Attributes:
-        appearance: Over the whole track.
-        recent_appearance: Mostly over the last second.
-        prominence: Grows with time on screen, size, and nearness to the picture's middle.
+        appearance: Mostly over the last second.
+        prominence: Grows with time on screen, size, nearness to the picture's middle, and how much the limbs move.
+        activity: Lately, from _IDLE_SHARE for a statue to 1 for a performer.
     """
 
-    def __init__(self, first: Detection, info: FootageInfo) -> None:
-        self.detections, self.appearance, self.recent_appearance = [first], first.appearance, first.appearance
-        self._size = np.array([info.width, info.height])
-        self.prominence = self._prominence(first)
+    def __init__(self, detections: Iterable[Detection], size: tuple[int, int]) -> None:
+        first, *others = detections
+        self.detections, self.appearance = [first], first.appearance
+        self._size, self._reference = np.array(size), first
+        self.activity = 0.6
+        self.prominence = 0.05 * self._salience(first)
+        for detection in others:
+            self.extend(detection)
 
     @property
     def first(self) -> Detection:
@@ -39,99 +52,78 @@ class Track:
         return self.detections[-1]
 
     @property
-    def doubt(self) -> float:
-        """The network's usual chance that nobody is there."""
-        return 1 - float(np.median([detection.landmarks.presence for detection in self.detections]))
-
-    @property
     def side(self) -> float:
-        """The usual size of the person's crop."""
-        return float(np.median([detection.region.side for detection in self.detections]))
+        """The usual size of the person's crop, lately."""
+        return float(np.median([detection.region.side for detection in self.detections[-9:]]))
 
     @property
     def speed(self) -> float:
-        """Of the fastest elbow, wrist, knee or ankle, lately, in crops a second."""
-        before, last = self.detections[-2:][0], self.last
-        moved = np.linalg.norm(last.landmarks.pixels[_LIMBS] - before.landmarks.pixels[_LIMBS], axis=1).max()
-        return float(moved / last.region.side / max(last.time - before.time, 1e-3))
+        return limb_speed(self.detections[-2], self.last) if len(self.detections) > 1 else 0.0
 
-    def add(self, detection: Detection) -> None:
-        self.detections.insert(bisect(self.detections, detection.time, key=lambda other: other.time), detection)
-        self.appearance += detection.appearance
-        self.recent_appearance = self.recent_appearance.faded(_MEMORY) + detection.appearance
-        self.prominence += self._prominence(detection)
+    def extend(self, detection: Detection) -> None:
+        """Add a detection that is later than all the others."""
+        self.detections.append(detection)
+        self.appearance = self.appearance.faded(_MEMORY) + detection.appearance
+        seconds = detection.time - self._reference.time
+        if seconds > _ACTIVITY_OVER:
+            lively = min(_gesturing(self._reference, detection) / seconds / _LIVELY, 1)
+            self.activity += 0.35 * (max(lively, _IDLE_SHARE) - self.activity)
+            self.prominence += min(seconds, 0.5) * self.activity * self._salience(detection)
+            self._reference = detection
 
-    def correct(self, detection: Detection) -> None:
-        """Replace the last detection with a better one of the same frame."""
-        self.detections[-1] = detection
+    def put(self, detection: Detection) -> None:
+        """Add a detection of any time, in place of the one that it has of that frame."""
+        place = self._place(detection.time)
+        self.detections[place : place + bool(self.at(detection.time))] = [detection]
+
+    def at(self, time: float) -> Detection | None:
+        after = self.around(time)[1]
+        return after if after and after.time == time else None
+
+    def around(self, time: float) -> tuple[Detection | None, Detection | None]:
+        """The last detection before `time`, and the first from then on."""
+        place = self._place(time)
+        before = self.detections[place - 1] if place else None
+        return before, self.detections[place] if place < len(self.detections) else None
+
+    def nearest(self, time: float) -> Detection:
+        return min(filter(None, self.around(time)), key=lambda detection: abs(detection.time - time))
 
     def predict(self, time: float, level: bool = False) -> Region:
         """Where the person should be after the last detection: carrying on, or if `level`, only walking on."""
-        recent = [
-            seen for seen in self.detections[-12 if level else -4 :] if seen.time > self.last.time - 0.21 * (1 + level)
-        ]
-        last, oldest = self.last.region, recent[0].region
-        ahead = (time - self.last.time) / max(self.last.time - recent[0].time, 0.06)
-        side = float(np.mean([seen.region.side for seen in recent[-2:]]))
+        recent = self.around(self.last.time - (0.3 if level else 0.1))[0] or self.first
+        if self.last.time - recent.time > 1:
+            return self.last.region
+        last, earlier = self.last.region, recent.region
+        ahead = (time - self.last.time) / max(self.last.time - recent.time, 0.1)
         if level:
-            return Region(last.centre + (last.centre - oldest.centre) * (ahead, 0), side, recent[0].region.angle)
-        turned = np.angle(np.exp(1j * (last.angle - oldest.angle))) if len(recent) > 2 else 0.0
-        return Region(last.centre + (last.centre - oldest.centre) * ahead, side, last.angle + 0.5 * turned * ahead)
+            return Region(last.centre + (last.centre - earlier.centre) * (ahead, 0), last.side, earlier.angle)
+        turn = 0.5 * _turn(earlier, last) * min(ahead, 3)
+        return Region(last.centre + (last.centre - earlier.centre) * ahead, last.side, last.angle + turn)
 
-    def keypoints(self, times: np.ndarray) -> Keypoints:
-        """At the `times` (T,) that were looked at, which include those of the detections."""
-        seen = keypoints_of(
-            np.array([each.time for each in self.detections]), [each.located for each in self.detections]
-        )
-        rows = np.searchsorted(times, seen.times)
+    def _place(self, time: float) -> int:
+        return bisect_left(self.detections, time, key=lambda detection: detection.time)
 
-        def with_gaps(column: np.ndarray) -> np.ndarray:
-            values = np.zeros((len(times), *column.shape[1:]), np.float32)
-            values[rows] = column
-            return values
-
-        assert seen.relative is not None
-        return Keypoints(times, with_gaps(seen.pixels), with_gaps(seen.confidence), with_gaps(seen.relative))
-
-    def _prominence(self, detection: Detection) -> float:
+    def _salience(self, detection: Detection) -> float:
         off_centre = np.abs(detection.region.centre / self._size - 0.5).max()
         size = min(detection.region.side / self._size.max(), 1.5)
-        sureness = detection.landmarks.confidence.mean() * detection.landmarks.presence**8
-        return float(size**2 * sureness * max(0.3, 1 - 2 * off_centre**2))
+        return float(size**2 * np.interp(detection.sureness, [0.1, 0.4], [0.02, 1]) * max(0.3, 1 - 2 * off_centre**2))
 
 
-def join_tracks(tracks: list[Track], leniency: float = 1.0) -> list[Track]:
-    """One track a person, the most prominent first. Tracks are joined, best match first, unless they share frames."""
-    groups = {index: [track] for index, track in enumerate(tracks)}
-    times = {index: {detection.time for detection in track.detections} for index, track in enumerate(tracks)}
-    costs = sorted((_mismatch(tracks[a], tracks[b]), a, b) for a, b in combinations(groups, 2))
-    owners = list(groups)
-    for cost, a, b in costs:
-        kept, joined = owners[a], owners[b]
-        if cost < leniency and kept != joined and len(times[kept] & times[joined]) <= 2:
-            groups[kept] += groups.pop(joined)
-            times[kept] |= times.pop(joined)
-            owners = [kept if owner == joined else owner for owner in owners]
-    return sorted(map(_merged, groups.values()), key=lambda track: -track.prominence)
+def between(before: Detection, after: Detection, time: float) -> Region:
+    """The crop at a `time` between two detections."""
+    start, end = before.region, after.region
+    share = (time - before.time) / (after.time - before.time)
+    centre: Floats = start.centre + share * (end.centre - start.centre)
+    return Region(centre, start.side + share * (end.side - start.side), start.angle + share * _turn(start, end))
 
 
-def _mismatch(a: Track, b: Track) -> float:
-    """Under 1 for the same person. One who carries on where another just vanished may look less alike."""
-    early, late = sorted((a, b), key=lambda track: track.first.time)
-    gap, slack = late.first.time - early.last.time, 1.0
-    if -0.1 < gap < 2:
-        found, side = late.first.region, early.last.region.side
-        places = [early.predict(late.first.time, level).centre for level in (False, True)]
-        miss = np.linalg.norm(places - found.centre, axis=1).min() / side / (0.15 + 0.6 * gap)
-        slack += 2.5 * np.exp(-0.5 * (miss**2 + (np.log(found.side / side) / 0.4) ** 2))
-    return a.appearance.distance(b.appearance) / _SAME_PERSON / slack
+def _turn(start: Region, end: Region) -> float:
+    return float(np.angle(np.exp(1j * (end.angle - start.angle))))
 
 
-def _merged(tracks: list[Track]) -> Track:
-    longest, *others = sorted(tracks, key=lambda track: -len(track.detections))
-    taken = {detection.time for detection in longest.detections}
-    for detection in (detection for track in others for detection in track.detections):
-        if detection.time not in taken:
-            taken.add(detection.time)
-            longest.add(detection)
-    return longest
+def _gesturing(before: Detection, after: Detection) -> float:
+    """How far the limbs moved about the hips, in crops. A pan moves a bystander too, but not their limbs."""
+    old, new = ((each.located.pixels[_LIMBS] - each.region.centre) / each.region.side for each in (before, after))
+    weights = (before.located.confidence * after.located.confidence)[_LIMBS]
+    return float(np.linalg.norm(new - old, axis=1) @ weights / (weights.sum() + 0.3))

@@ -1,6 +1,7 @@
 """A feed reads one kind of input for a job, and makes the core's sources from it."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Self
 
 from ....tracking_core.arrays import Floats
@@ -17,10 +18,12 @@ class Feed:
     """Each method defaults to doing nothing.
 
     Attributes:
+        times: Of the take's frames.
         mask_every: How often the detector must give a mask, in frames; 0 for never.
         share: Of the time that `sense` takes, against detecting in one view.
     """
 
+    times: Floats
     mask_every = 0
     share = 0.0
 
@@ -31,6 +34,12 @@ class Feed:
         It keeps only the settings that it needs, and refuses faulty input now, before the long work begins.
         """
         return None
+
+    def during(self, times: Floats) -> Self:
+        """The feed for one shot of the take, at these times (T,)."""
+        shot = copy(self)
+        shot.times = times
+        return shot
 
     def watch(self, view: int, frame: Frame, pixels: Floats, confidence: Floats) -> None:
         """Told, on any thread, of each detection while its frame is at hand."""

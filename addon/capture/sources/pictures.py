@@ -16,7 +16,7 @@ from ....tracking_core.passes.sources.registration import Crop
 from ....tracking_core.sensing.outlines import Outline
 from ....tracking_core.solvers.smoother import Estimate
 from ....tracking_core.take import rate_of
-from ..detect.detection import Masks
+from ..detect.people import Masks
 from ..job import Job
 from ..media.crops import Crops, square_about
 from ..media.footage import Footage

@@ -1,11 +1,12 @@
 """Noticing that a camera moves, and finding its path through the footage."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ....tracking_core.arrays import Floats
-from ....tracking_core.cameras.background import Corners, background_shift, follow_corners
+from ....tracking_core.cameras.background import Corners, background_moves, follow_corners, without_overlays
 from ....tracking_core.observations import Keypoints
 from ....tracking_core.progress import Report
 from ..media.footage import Footage
@@ -30,15 +31,16 @@ class Thumbnails:
             self._times.append(frame.time)
             self._pictures.append(_grey(frame, _THUMBNAIL_SIDE))
 
-    def show_motion(self, people: Sequence[Keypoints]) -> bool:
-        """True if the background shifts in a quarter of the thumbnails, which a cut or a passer-by does not cause."""
+    def show_motion(self, people: Sequence[Keypoints], span: tuple[float, float]) -> bool:
+        """True if the background shifts in a quarter of a shot's thumbnails, which a passer-by does not cause."""
         scale, times = _scale(self._info, _THUMBNAIL_SIDE), self._times[1:]
 
         def shifted(index: int) -> bool:
             boxes = np.vstack([_boxes(people, time) for time in times[index : index + 2]])
-            return background_shift(self._pictures[index], self._pictures[index + 1], boxes / scale) > _NOTICEABLE
+            return background_moves(self._pictures[index], self._pictures[index + 1], boxes / scale, _NOTICEABLE)
 
-        pairs = range(0, len(times) - 1, 1 + len(times) // _COMPARED)
+        first, stop = bisect_left(times, span[0]), bisect_right(times, span[1])
+        pairs = range(first, stop - 1, 1 + (stop - first) // _COMPARED)
         return sum(map(shifted, pairs)) >= max(2, len(pairs) / 4)
 
     def show_life(self, person: Keypoints) -> bool:
@@ -64,7 +66,7 @@ def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[K
                 row += 1
                 yield picture
 
-    corners = follow_corners(pictures())
+    corners = without_overlays(follow_corners(pictures()))
     return Corners(corners.frames, corners.identities, (corners.pixels + 0.5) * scale - 0.5)
 
 

@@ -11,7 +11,7 @@ from ....tracking_core.cameras.matching import WORST_MISFIT, Pairing, pair_views
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints
 from ....tracking_core.sides import with_steady_sides
-from ..detect.detection import Detections, Person
+from ..detect.people import Detections, Person
 from ..limits import MAX_PEOPLE
 from .inputs import Input
 

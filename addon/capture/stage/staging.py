@@ -14,7 +14,7 @@ from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints
 from ....tracking_core.progress import Report
 from ....tracking_core.sides import with_steady_sides
-from ..detect.detection import Detections
+from ..detect.people import Detections
 from ..formats.camera_paths import read_camera_paths
 from .camera_motion import background_corners
 from .cast import Performer

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from clips import demo_pictures, write_video
 
-from limber.addon.capture.detect.detection import detect_people
+from limber.addon.capture.detect.detection import detect_shots
 from limber.addon.capture.detect.detector import Detector
+from limber.addon.capture.detect.pace import Pace
 from limber.addon.capture.media.footage import open_footage
 from limber.addon.capture.store.journal import Journal
 from limber.tracking_core.observations import Keypoints
@@ -17,7 +18,7 @@ def test_a_stopped_detection_is_taken_up_with_the_same_result(tmp_path, monkeypa
 
     def detect(cache, report=lambda fraction: None):
         asked.clear()
-        return detect_people(footage, footage.select(), mask_every=2, cache=cache, report=report).people[0]
+        return detect_shots(footage, footage.select(), pace=Pace(mask_every=2), cache=cache, report=report)[0].people[0]
 
     def stop(fraction):
         if fraction > 0.6:
@@ -26,7 +27,8 @@ def test_a_stopped_detection_is_taken_up_with_the_same_result(tmp_path, monkeypa
     with pytest.raises(KeyboardInterrupt):
         detect(tmp_path / "cache", stop)
     resumed = detect(tmp_path / "cache")
-    assert 10 <= min(asked) < max(asked) == 19
+    assert not {0, 2, 4, 6, 8} & set(asked)  # key frames
+    assert max(asked) == 19
     assert len(list((tmp_path / "cache").iterdir())) == 1  # the result, and no journal
     whole = detect(None)
     np.testing.assert_array_equal(resumed.keypoints.pixels, whole.keypoints.pixels)

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 from studio import HEIGHT, camera_at, film
 
-from limber.tracking_core.cameras.background import background_shift, follow_corners
+from limber.tracking_core.cameras.background import background_moves, follow_corners, without_overlays
 from limber.tracking_core.cameras.camera_path import _Scene, estimate_path
 from limber.tracking_core.rotations import to_matrix, to_vector
 
@@ -46,10 +46,24 @@ def test_path_and_lens_of_a_camera_that_pans_and_orbits(orbit):
 
 def test_only_the_background_counts_as_motion():
     still, moved = TEXTURE[:180, :320], TEXTURE[3:183, 4:324]
-    assert background_shift(still, moved, NOBODY) == pytest.approx(5, abs=0.05)
-    assert background_shift(still, still * 0.9 + 20, NOBODY) < 0.2
+    assert background_moves(still, moved, NOBODY, 4.95)
+    assert not background_moves(still, moved, NOBODY, 5.05)
+    assert not background_moves(still, still * 0.9 + 20, NOBODY, 0.2)
     crossed = np.where(np.arange(320) < 250, moved, still)
-    assert background_shift(still, crossed, np.array([[0, 0, 250, 180]])) < 0.1
+    assert not background_moves(still, crossed, np.array([[0, 0, 250, 180]]), 0.1)
+
+
+def test_a_caption_is_no_background():
+    def captioned(frame):
+        shown = TEXTURE[:180, 2 * frame : 2 * frame + 320].astype(np.uint8)
+        shown[110:] = TEXTURE[110:180, :320]
+        return shown
+
+    assert background_moves(captioned(0), captioned(3), NOBODY, 0.6)
+    corners = follow_corners((captioned(frame), NOBODY) for frame in range(15))
+    kept = without_overlays(corners)
+    assert (corners.pixels[:, 1] > 120).mean() > 0.2 > 10 * (kept.pixels[:, 1] > 120).mean()
+    assert (kept.pixels[:, 1] < 100).sum() == (corners.pixels[:, 1] < 100).sum()
 
 
 def test_jacobian():
