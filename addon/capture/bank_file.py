@@ -14,7 +14,7 @@ from .files import ASSETS, replacing
 from .store.records import read_record, write_record
 
 SUFFIX = ".limberbank"
-VERSION = 1
+VERSION = 2
 _KIND = "Limber template bank"
 POSES, DEFAULT_BANK = ASSETS / "template_poses.npy", ASSETS / f"default{SUFFIX}"
 _SHEET_COLUMNS, _SHEET_ROWS = 16, 4
@@ -32,20 +32,36 @@ def write_bank(path: str | Path, bank: TemplateBank) -> None:
 
 def read_bank(path: str | Path) -> TemplateBank:
     bank = read_record(Path(path), _KIND, VERSION, TemplateBank)
-    pictures = (len(bank.states), *bank.camera.size[::-1])
+    camera = bank.camera
+    pictures = (len(np.atleast_1d(bank.states)), *camera.size[::-1])
     shapes = (
         (bank.states.shape[1:], (DOF,)),
+        ((camera.focal.shape, camera.centre.shape, camera.distortion.shape), ((2,), (2,), (5,))),
+        (camera.positions.shape, (pictures[0], 3)),
         (bank.joints.shape, (pictures[0], len(BONES), 3)),
-        (bank.camera.rotations.shape, (pictures[0], 3, 3)),
+        (camera.rotations.shape, (pictures[0], 3, 3)),
         (bank.colours.shape, (*pictures, 3)),
         (bank.parts.shape, pictures),
         (bank.depths.shape, pictures),
     )
-    if any(found != expected for found, expected in shapes) or bank.parts.max(initial=0) > len(BONES):
+    if any(found != expected for found, expected in shapes) or not _holds_sense(bank):
         raise InputError(f"{path}: not a {_KIND} file, or damaged")
     if not bank.parts.any():
         raise InputError(f"{path}: its templates are empty; render them again from a character with a mesh")
     return bank
+
+
+def _holds_sense(bank: TemplateBank) -> bool:
+    camera = bank.camera
+    numbers = (bank.states, bank.joints, bank.depths, camera.focal, camera.centre, camera.distortion, camera.positions)
+    if any(
+        each.dtype.kind != "f" or not float(np.abs(each).max(initial=0)) < 1e6 for each in (*numbers, camera.rotations)
+    ):
+        return False
+    if not bank.colours.dtype == bank.parts.dtype == np.uint8 or bank.parts.max(initial=0) > len(BONES):
+        return False
+    has_bodies = np.ptp(bank.joints, axis=1).any(1).all() and (bank.depths[bank.parts > 0] > 0).all()
+    return bool(has_bodies and camera.focal.min() > 0 and np.allclose(np.linalg.det(camera.rotations), 1, atol=0.01))
 
 
 def write_contact_sheet(path: str | Path, bank: TemplateBank) -> None:

@@ -1,11 +1,13 @@
 """Reading text, and writing a file so that it is either whole or absent. Failures name the file."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...tracking_core.errors import InputError
+from .limits import MAX_TEXT_BYTES
 
 ASSETS = Path(__file__).parents[2] / "assets"
 
@@ -14,6 +16,8 @@ def describe(error: Exception) -> str:
     """One line for the user. The system's own errors name their file first, as ours do."""
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory; track a shorter range"
     return " ".join(str(error).splitlines())
 
 
@@ -39,7 +43,8 @@ def _naming_failures(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+        hint = "; is it open in another program?" if isinstance(error, PermissionError) and os.name == "nt" else ""
+        raise InputError(f"{path}: cannot be written ({error.strerror or error}){hint}") from error
 
 
 @contextmanager
@@ -61,14 +66,22 @@ def check_writable(path: Path) -> None:
         if path.is_dir():
             raise InputError(f"{path}: is a folder; give a file name")
         partial = _partial_path(path)
+        if path.is_file():  # Windows will not replace a file that another program holds open, nor rename it.
+            path.open("r+b").close()
+            path.replace(path)
         partial.touch()
         partial.unlink()
 
 
 def read_text(path: Path) -> str:
     try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
         return path.read_text("utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     except UnicodeDecodeError as error:
+        start = error.object[:4096]
+        if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(f"{path}: is a binary file, where text is expected") from error
         raise InputError(f"{path}: not text in UTF-8; save it again with that encoding") from error

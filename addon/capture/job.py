@@ -9,11 +9,14 @@ from typing import Any
 from ...tracking_core.errors import InputError
 from ...tracking_core.passes.presets import PRESETS, Search
 from .files import shot_path
+from .idle_settings import idle_settings
 from .limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE, MAX_SIDE, MAX_VIEWS, MIN_SIDE
 from .tasks.progress import Status
 
 TRACKERS = ("mht", "particle", "kalman")
 _PATHS, _PATH_LISTS = ("calibration", "depth", "bank", "start_pose"), ("videos", "keypoints", "mattes")
+# The panel holds a value for most settings, whether or not it shows them. These are there only if they were chosen.
+_NEVER_IDLE = {"mattes": "a matte", "bank": "a bank", "start_pose": "a start pose", "subject": "a subject"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class Job:
     def checked(self) -> "Job":
         """This job, if it can be run. It is not checked when it is made, as a take file keeps the job of its day."""
         views = len(self.videos or self.keypoints) or int(bool(self.depth))
+        if "" in self.videos + self.keypoints + self.mattes or "" in (getattr(self, name) for name in _PATHS):
+            raise InputError("a file's name is empty")
         if not views:
             raise InputError("nothing to track: give a video")
         _check_range("the number of views", views, 1, MAX_VIEWS)
@@ -100,10 +105,11 @@ class Job:
             raise InputError("with no detector, the 2D figure needs a start pose")
         if self.flat and (views > 1 or self.depth):
             raise InputError("the 2D figure is tracked in one video, without depth")
-        if self.bank and self.detector:
-            raise InputError("a bank is used only without the detector")
-        if self.start_pose and self.detector and not self.flat:
-            raise InputError("a start pose is used only without the detector, or for the 2D figure")
+        if self.depth and self.keypoints and not (self.videos or self.size or self.calibration):
+            raise InputError("keypoints beside depth need the size of the pictures that they were found in")
+        for name, why in idle_settings(self):
+            if name in _NEVER_IDLE and getattr(self, name):
+                raise InputError(f"{_NEVER_IDLE[name]} {why}")
         if self.depth_unit is not None:
             _check_range("the depth unit in metres", self.depth_unit, 1e-6, 1e3)
         if self.intrinsics and self.calibration:
@@ -118,6 +124,8 @@ class Job:
             raise InputError(f"the start must be 0 s or later, not {self.start:g}")
         if self.end is not None and not self.end > self.start:
             raise InputError(f"the end ({self.end:g} s) must come after the start ({self.start:g} s)")
+        if self.subject:
+            self._check_subject()
         _check_range("the frame rate", self.fps, *FPS_RANGE)
         _check_choice("preset", self.preset, tuple(PRESETS))
         _check_choice("tracker", self.tracker, TRACKERS)
@@ -127,9 +135,18 @@ class Job:
             _check_range("the number of modes", self.modes, 1, MAX_MODES)
         if self.people is not None:
             _check_range("the number of people", self.people, 1, MAX_PEOPLE)
-            if len(self.heights) > self.people:
-                raise InputError(f"there are more heights ({len(self.heights)}) than people ({self.people})")
+        if len(self.heights) > (self.people or MAX_PEOPLE):
+            raise InputError(f"there are more heights ({len(self.heights)}) than people ({self.people or MAX_PEOPLE})")
         return self
+
+    def _check_subject(self) -> None:
+        if len(self.subject) not in (2, 3):
+            raise InputError("the subject is a pixel's X and Y, and may be followed by the seconds at which")
+        for axis, value in zip("XY", self.subject, strict=False):
+            _check_range(f"the subject's {axis} in pixels", value, 0, MAX_SIDE)
+        for seconds in self.subject[2:]:
+            if not (self.start <= seconds <= (self.end or math.inf) and seconds < math.inf):
+                raise InputError(f"the subject's time, {seconds:g} s, is outside the range that is tracked")
 
     def perform(self, result: Path, tell: Callable[[Status], None]) -> None:
         """As a task: write a take file for each shot."""

@@ -57,7 +57,9 @@ def read_take_file(path: str | Path) -> TakeFile:
             table = MIGRATIONS[old](table)
         take, figures = take_from(table)
         footage = tuple(build(FootageInfo, table["footage"][view], {}) for view in range(len(take.views)))
-        content, written_in = TakeFile(take, footage, build(Job, table["settings"], {}), figures), str(table["folder"])
+        _check_footage(footage, take)
+        job, written_in = build(Job, table["settings"], {}), str(table["folder"])
+        content = TakeFile(take, footage, replace(job, flat=bool(figures)), figures)
 
     def relocated(source: str) -> str:
         # Compared as text, as the file may come from another platform.
@@ -67,6 +69,12 @@ def read_take_file(path: str | Path) -> TakeFile:
         return os.path.normpath(moved) if os.path.exists(moved) else source  # noqa: PTH110 - it never raises
 
     return _with_paths(content, relocated)
+
+
+def _check_footage(footage: tuple[FootageInfo, ...], take: Take) -> None:
+    numbers = [number for info in footage for number in (info.width, info.height, info.fps, info.duration)]
+    if not all(0 < number < 1e9 for number in numbers) or footage[0].duration <= take.times[0]:
+        raise ValueError("the footage is not the take's")
 
 
 def _with_paths(content: TakeFile, change: Callable[[str], str]) -> TakeFile:

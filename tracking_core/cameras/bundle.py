@@ -29,6 +29,7 @@ class Bundle:
     solid: Floats  # (N, L): 1 where both are seen
     pixels: Floats  # (V, N, J, 2)
     weights: Floats  # (V, N, J): 1 / σ in pixels
+    known_lenses: bool = False
 
     def adjusted(self) -> list[Camera]:
         """The best cameras. The first one's pose and the links' total length stay, which fixes the frame and scale."""
@@ -49,8 +50,9 @@ class Bundle:
         links, lenses = slice(_STEP * len(self.cameras), None), _STEP * np.arange(len(self.cameras)) + LOG_FOCAL
         normal[:LOG_FOCAL, :LOG_FOCAL] += 1e9 * np.eye(LOG_FOCAL)
         normal[links, links] += 1e9
-        normal[lenses, lenses] += _LENS_SIGMA**-2
-        gradient[lenses] += np.log([camera.focal[0] for camera in self.cameras] / usual_focals) / _LENS_SIGMA**2
+        lens_sigma = 1e-5 if self.known_lenses else _LENS_SIGMA
+        normal[lenses, lenses] += lens_sigma**-2
+        gradient[lenses] += np.log([camera.focal[0] for camera in self.cameras] / usual_focals) / lens_sigma**2
         step = -np.linalg.solve(normal, gradient)
         step *= 0.5 / max(np.abs(step).max(), 0.5)
         cameras = [camera.stepped(step[_STEP * view :][:_STEP]) for view, camera in enumerate(self.cameras)]

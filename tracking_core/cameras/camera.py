@@ -1,17 +1,20 @@
-"""A pinhole camera with OpenCV's lens distortion, fixed or with a pose per frame."""
+"""A pinhole camera with one of OpenCV's lenses, fixed or with a pose per frame."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..rotations import to_matrix, to_vector
+from .lens import Lens
 
 USUAL_FIELD_OF_VIEW = np.radians(65)  # along the longer side: a phone's main camera
 _FILM_DIAGONAL = np.hypot(36, 24)  # millimetres
 
 # A step, as a shared block: the whole path turns about its first position and slides, both in world axes.
 TURN, SLIDE, LOG_FOCAL = slice(0, 3), slice(3, 6), 6
+_known_lens = lru_cache(Lens)  # A camera is copied at every step, and its lens's tables with it.
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,10 @@ class Camera:
     size: tuple[int, int]  # width, height
     focal: Floats  # (2,) pixels
     centre: Floats  # (2,) pixels
-    distortion: Floats = field(default_factory=lambda: np.zeros(5))  # k1, k2, p1, p2, k3
+    distortion: Floats = field(default_factory=lambda: np.zeros(5))  # k1, k2, p1, p2, k3; a fisheye's k1 to k4, 0
     rotations: Floats = field(default_factory=lambda: np.eye(3)[None])  # (F, 3, 3): world to camera
     positions: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # (F, 3): the lens, in the world
+    fisheye: bool = False
 
     @classmethod
     def usual(cls, size: tuple[int, int], focal_length: float | None = None) -> "Camera":
@@ -40,6 +44,14 @@ class Camera:
     @property
     def moves(self) -> bool:
         return len(self.rotations) > 1
+
+    @cached_property
+    def _lens(self) -> Lens | None:
+        """None for a pinhole."""
+        if not (self.fisheye or self.distortion.any()):
+            return None
+        reach = np.linalg.norm(np.maximum(self.centre, self.size - self.centre) / self.focal)
+        return _known_lens(tuple(self.distortion.tolist()), self.fisheye, round(float(reach), 2))
 
     def pose_at(self, frames: Ints) -> tuple[Floats, Floats]:
         """Rotations (N, 3, 3) and positions (N, 3) at the take's frames (N,)."""
@@ -66,7 +78,7 @@ class Camera:
     def to_pixels(self, local: Floats) -> Floats:
         """Pixels (..., 2) of points (..., 3) in the camera's axes."""
         flat = local[..., :2] / _depth(local)
-        return (self._distort(flat)[0] if self.distortion.any() else flat) * self.focal + self.centre
+        return (self._lens.distort(flat)[0] if self._lens else flat) * self.focal + self.centre
 
     def project_with_jacobian(self, points: Floats, frames: Ints) -> tuple[Floats, Floats]:
         """Pixels (N, P, 2), and their derivatives (N, P, 2, 3) by the world points."""
@@ -74,8 +86,8 @@ class Camera:
         depth = _depth(local)
         flat: Floats = local[..., :2] / depth
         jacobian = (rotations[:, :, :2] - flat[..., None] * rotations[:, :, 2:]) / depth[..., None]
-        if self.distortion.any():
-            flat, bend = self._distort(flat)
+        if self._lens:
+            flat, bend = self._lens.distort(flat)
             jacobian = bend @ jacobian
         return flat * self.focal + self.centre, jacobian * self.focal[:, None]
 
@@ -86,10 +98,8 @@ class Camera:
 
     def rays(self, pixels: Floats) -> Floats:
         """Directions (..., 3) through pixels (..., 2), in the camera's axes, with Z = 1."""
-        seen = flat = (pixels - self.centre) / self.focal
-        for _ in range(6 * self.distortion.any()):
-            bent, bend = self._distort(flat)
-            flat = flat - np.linalg.solve(bend, (bent - seen)[..., None])[..., 0]
+        seen = (pixels - self.centre) / self.focal
+        flat = self._lens.undistort(seen) if self._lens else seen
         return np.concatenate([flat, np.ones_like(flat[..., :1])], -1)
 
     def stepped(self, step: Floats) -> "Camera":
@@ -104,16 +114,6 @@ class Camera:
     def moved(self, rotation: Floats, shift: Floats) -> "Camera":
         """The same camera in a world whose points are `rotation @ p + shift`."""
         return replace(self, rotations=self.rotations @ rotation.T, positions=self.positions @ rotation.T + shift)
-
-    def _distort(self, flat: Floats) -> tuple[Floats, Floats]:
-        """Distorted coordinates (..., 2) and their derivatives (..., 2, 2)."""
-        k1, k2, p1, p2, k3 = self.distortion
-        tangential = np.array([p2, p1])
-        square = (flat * flat).sum(-1, keepdims=True)
-        gain = 1 + square * (k1 + square * (k2 + square * k3)) + 2 * (flat @ tangential)[..., None]
-        gain_gradient = 2 * (k1 + square * (2 * k2 + 3 * k3 * square)) * flat + 2 * tangential
-        jacobian = gain[..., None] * np.eye(2) + flat[..., None] * gain_gradient[..., None, :]
-        return flat * gain + square * tangential, jacobian + 2 * tangential[:, None] * flat[..., None, :]
 
 
 def _depth(local: Floats) -> Floats:

@@ -76,7 +76,9 @@ def solve_moments(moments: Floats, known: Floats | None = None) -> tuple[Floats,
         moments.shape
     )
     if known is None:
-        whiten = np.linalg.inv(np.linalg.cholesky(moments + 1e-11 * (1 + moments[..., 8:, 8:]) * np.eye(9)))
+        whiten = np.linalg.inv(
+            np.linalg.cholesky(moments + 1e-11 * (1 + np.abs(moments).max((-2, -1), keepdims=True)) * np.eye(9))
+        )
         vectors = np.linalg.eigh(whiten @ gradients @ whiten.swapaxes(-1, -2))[1][..., -1]
         flat = np.einsum("...ji,...j->...i", whiten, vectors)
     else:
@@ -124,7 +126,7 @@ class Matches:
         if self.weights.sum() < 2 * len(JOINTS):
             return np.inf
         errors = self._errors(self.fit() if matrix is None else matrix)
-        return float(np.sqrt(np.expm1(np.average(np.log1p(errors**2), weights=self.weights))))
+        return max(float(np.sqrt(np.expm1(np.average(np.log1p(errors**2), weights=self.weights)))), 1e-9)
 
     def _errors(self, matrix: Floats) -> Floats:
         lines, back = self.first @ matrix.T, self.second @ matrix

@@ -29,7 +29,7 @@ _LENGTHS = np.tile(list(_SIDED_LINKS.values()), 2)
 _SHOULDERS, _HIPS, _ANKLES = (
     [JOINT_NAMES.index(side + name) for side in ("Left", "Right")] for name in ("Shoulder", "Hip", "Ankle")
 )
-_ANKLE_HEIGHT = 0.08  # metres
+ANKLE_HEIGHT = 0.08  # metres
 _LEAST_BASELINE = 0.08  # against the distance to the performer
 _SAMPLES = 120
 
@@ -60,11 +60,13 @@ class Sample:
         return np.where(np.sort(self.weights, 0)[-2, ..., None] > 1e-3, points, np.nan)
 
 
-def calibrate_from_person(cameras: Sequence[Camera], views: Sequence[Keypoints], height: float) -> list[Camera]:
+def calibrate_from_person(
+    cameras: Sequence[Camera], views: Sequence[Keypoints], height: float, known_lenses: bool = False
+) -> list[Camera]:
     """Cameras in metres, about level and with the floor about at Z = 0, the first one above the origin.
 
     Args:
-        cameras: A guess at each lens; the poses are ignored.
+        cameras: A guess at each lens, unless they are `known_lenses`; the poses are ignored.
         views: One person's keypoints in each view, on one clock.
     """
     sample = Sample(cameras, views)
@@ -79,7 +81,9 @@ def calibrate_from_person(cameras: Sequence[Camera], views: Sequence[Keypoints],
         placed.append(replace(camera, rotations=turn[None], positions=(hips[0] - hips[index] @ turn)[None]))
     if max(np.linalg.norm(camera.positions) for camera in placed) < _LEAST_BASELINE * np.linalg.norm(hips[0]):
         raise InputError("the views were filmed from one place, or too close together to find the cameras")
-    placed = _adjusted(placed, sample)
+    if not measured_height(sample.joints(placed)) > 0:
+        raise InputError("no limb of the performer is seen in two of the views at once")
+    placed = _adjusted(placed, sample, known_lenses)
     scale = height / measured_height(Sample(placed, views).joints(placed))
     return levelled([replace(camera, positions=camera.positions * scale) for camera in placed], views)
 
@@ -91,18 +95,30 @@ def measured_height(joints: Floats) -> float:
     return float(np.nanmedian(lengths[:, seen], 0).sum() / _LENGTHS[seen].sum()) if seen.any() else np.nan
 
 
-def stance(joints: Floats) -> tuple[Floats, float]:
-    """Which way is up (3,), and the floor's level along it, from the joints (N, J, 3) of someone who mostly stands."""
-    feet = joints[:, _ANKLES].mean(1) if np.isfinite(joints[:, _ANKLES].sum((1, 2))).any() else joints[:, _HIPS].mean(1)
-    bodies = joints[:, _SHOULDERS].mean(1) - feet
-    tallness = np.linalg.norm(bodies, axis=1)
-    up = unit(bodies[tallness >= np.nanmedian(tallness)].sum(0))
-    return up, float(np.nanmedian(np.fmin.reduce(joints @ up, 1))) - _ANKLE_HEIGHT
+def usual_up(joints: Floats) -> Floats:
+    """Which way is up (3,), from the joints (N, J, 3) of someone who mostly stands; 0 if too little of them is seen."""
+    for lower in (_ANKLES, _HIPS):
+        bodies = joints[:, _SHOULDERS] - joints[:, lower]
+        whole = bodies.mean(1)
+        for spans in (whole, bodies.reshape(-1, 3)):  # One side alone leans a little.
+            spans = spans[np.isfinite(spans).all(1)]
+            if len(spans):
+                tallness = np.linalg.norm(spans, axis=1)
+                return unit(spans[tallness >= np.median(tallness)].sum(0))
+    return np.zeros(3)
+
+
+def lowest_level(joints: Floats, up: Floats) -> float:
+    """Of the lowest joint that is seen, along `up`, in the usual frame."""
+    lowest = np.fmin.reduce(joints @ up, 1)
+    return float(np.median(lowest[np.isfinite(lowest)]))
 
 
 def levelled(cameras: Sequence[Camera], views: Sequence[Keypoints]) -> list[Camera]:
     """The cameras in a world where the person stands on Z = 0, and the first camera looks along +Y from X = Y = 0."""
-    up, floor = stance(Sample(cameras, views).joints(cameras))
+    joints = Sample(cameras, views).joints(cameras)
+    up = usual_up(joints) if usual_up(joints).any() else -cameras[0].rotations[0, 1]
+    floor = lowest_level(joints, up) - ANKLE_HEIGHT
     ahead = swing(up, np.array([0.0, 0, 1]))
     x, y, _ = ahead @ cameras[0].rotations[0, 2]
     turn = np.array([unit(np.array([y, -x, 0])), unit(np.array([x, y, 0])), [0, 0, 1]]) @ ahead
@@ -143,12 +159,11 @@ def _rotation_from_first(sample: Sample, views: Sequence[Keypoints], index: int)
     return max(turns, key=agreement)
 
 
-def _adjusted(cameras: list[Camera], sample: Sample) -> list[Camera]:
+def _adjusted(cameras: list[Camera], sample: Sample, known_lenses: bool) -> list[Camera]:
     pixels = np.array([camera.to_pixels(local) for camera, local in zip(cameras, sample.directions, strict=True)])
     spreads = USUAL_ERROR * sample.spreads * [camera.focal[0] for camera in cameras]
     joints = sample.joints(cameras)
     solid, lengths = np.isfinite(joints[:, _ENDS].sum((2, 3))).astype(float), _LENGTHS * measured_height(joints)
     joints = np.where(np.isnan(joints), np.nanmean(joints, (0, 1)), joints)
-    return Bundle(
-        cameras, joints, lengths, _ENDS, solid, pixels, np.sqrt(sample.weights) / spreads[:, None, None]
-    ).adjusted()
+    weights = np.sqrt(sample.weights) / spreads[:, None, None]
+    return Bundle(cameras, joints, lengths, _ENDS, solid, pixels, weights, known_lenses).adjusted()

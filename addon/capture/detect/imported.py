@@ -9,9 +9,11 @@ from scipy.optimize import linear_sum_assignment
 from ....tracking_core.arrays import Floats
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints
-from ..media.footage import Footage
+from ..formats.keypoints import KeypointFile
+from ..media.footage import Footage, rate_of_names
 from ..media.footage_info import FootageInfo
 from ..media.frame import Frame
+from ..media.numbering import Numbering
 from .people import Detections, Person
 
 _USUAL_SIZES = ((640, 480), (1280, 720), (1920, 1080), (3840, 2160), (7680, 4320))
@@ -22,31 +24,62 @@ _MOST_TRACKS = 24
 class KeypointFootage(Footage):
     """Stands in for footage of which only the keypoints are at hand. It has times and a size, but no frames."""
 
-    def __init__(self, path: Path, frames: dict[int, Floats], fps: float, size: tuple[int, int] | None) -> None:
+    def __init__(self, keypoints: KeypointFile, fps: float, size: tuple[int, int] | None) -> None:
         """Without a `size`, the smallest usual one that holds the keypoints is taken."""
-        self.files, self.warnings = [path], []
-        self.times = np.arange(max(frames) - min(frames) + 1) / fps
+        path, listed = keypoints.path, keypoints.numbering
+        self.numbering = listed if listed.tick else Numbering(list(range(listed.numbers[0], listed.numbers[-1] + 1)))
+        self.files, self.warnings, self.times = [path], [], self.numbering.times(fps)
+        if len(self.times) < 3:
+            raise InputError(f"{path}: holds {len(self.times)} frames of keypoints; tracking needs three or more")
         if size is None:
-            reach = np.quantile(np.concatenate(list(frames.values()))[..., :2].reshape(-1, 2), 0.99, 0)
+            reach = np.quantile(keypoints.sure_points, 0.99, 0)
             sizes = [turned for usual in _USUAL_SIZES for turned in (usual, usual[::-1])]
             size = next((size for size in sizes if (reach < 1.02 * np.array(size)).all()), sizes[-2])
-        duration = len(self.times) / fps
+        fps = rate_of_names(path, self.numbering, fps)
+        duration = float(self.times[-1]) + 1 / fps
         self.info = FootageInfo(str(path), *size, fps, duration, len(self.times), has_pictures=False)
 
     def frames(self, indices: np.ndarray) -> Iterator[Frame]:
         return iter(())
 
 
+def on_footage(keypoints: KeypointFile, footage: Footage) -> tuple[dict[int, Floats], float]:
+    """The people (N, K, 3) by the index of their frame, and the seconds that the numbers give the first frame."""
+    numbers, tick = keypoints.numbering.numbers, keypoints.numbering.tick
+    count, fps = footage.info.frame_count, footage.info.fps
+    own = {number: index for index, number in enumerate(footage.numbering.numbers)} if footage.numbering else {}
+    shared, could_be_indices = len(own.keys() & numbers), numbers[0] == 0 and numbers[-1] < count
+    if shared == len(numbers) or (shared > min(count, len(numbers)) / 2 and not could_be_indices):
+        indices, origin = [own.get(number, -1) for number in numbers], min(own) * (tick or 1 / fps)
+    elif tick:
+        times, origin = keypoints.numbering.times(fps), numbers[0] * tick
+        indices = list(range(count)) if len(numbers) == count else np.rint(times * fps).astype(int).tolist()
+    else:
+        first = _first_number(keypoints, count)
+        indices, origin = [number - first for number in numbers], first / fps
+    last, footage_name = max(indices), footage.info.path
+    if last > 1.02 * count + 2:
+        raise InputError(f"{keypoints.path}: reaches frame {last}, but {footage_name} has {count} frames")
+    if last < 0.9 * count - 2:
+        footage.warnings.append(f"{keypoints.path}: ends at frame {last}, but {footage_name} has {count} frames")
+    footage.warnings += keypoints.warnings
+    return dict(zip(indices, keypoints.frames, strict=True)), origin
+
+
+def _first_number(keypoints: KeypointFile, count: int) -> int:
+    """Of the first of a video's `count` frames. Pose2Sim synchronises by renumbering, and drops what falls under 1."""
+    first, last = keypoints.numbering.numbers[0], keypoints.numbering.numbers[-1]
+    was_renumbered = first == 1 and "pose-sync" in keypoints.path.absolute().parts[-3:]
+    ends_with_the_video = last - first + 1 == count or last == count or was_renumbered
+    return last + 1 - count if first > 0 and ends_with_the_video else 0
+
+
 def link_people(path: Path, frames: dict[int, Floats], footage: Footage, indices: np.ndarray) -> Detections:
-    """Follow the people of `read_keypoints` through the `indices` of their footage, by where they stand."""
-    count = footage.info.frame_count
-    first = min(frames) if not footage.info.has_pictures else int(min(frames) > 0 and max(frames) == count)
-    if max(frames) - first > 1.02 * count + 2:
-        raise InputError(f"{path}: reaches frame {max(frames)}, but {footage.info.path} has {count} frames")
+    """Follow the people of `on_footage` through the `indices` of their footage, by where they stand."""
     times = footage.times[indices]
     tracks: list[dict[int, Floats]] = []
     for row, index in enumerate(indices.tolist()):
-        people = [person for person in frames.get(index + first, ()) if (person[:, 2] > 0).sum() >= _LEAST_POINTS]
+        people = [person for person in frames.get(index, ()) if (person[:, 2] > 0).sum() >= _LEAST_POINTS]
         tracks = sorted(tracks, key=lambda track: -len(track))[:_MOST_TRACKS]
         costs = np.array([[_cost(track, person, row, times) for track in tracks] for person in people])
         pairs = zip(*linear_sum_assignment(np.minimum(costs, 1).reshape(len(people), len(tracks))), strict=True)

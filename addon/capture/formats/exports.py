@@ -1,5 +1,6 @@
 """Writing a take in the format that a file's extension names."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,11 @@ from .trc import write_trc
 
 _WRITERS = {".bvh": write_bvh, ".trc": write_trc, ".csv": write_angles_csv}
 FORMATS = (*_WRITERS, SUFFIX)
+_OUR_START = re.compile(
+    rb"HIERARCHY\nROOT Hips\n\{\n\tOFFSET 0.0000 0.0000 0.0000\n|PathFileType\t.*\tlimber.trc\n"
+    rb"|time_s,|PK.{28}times.npy",
+    re.DOTALL,
+)
 
 
 def check_format(path: Path, flat: bool = False) -> None:
@@ -45,18 +51,10 @@ def export(path: str | Path, take_file: TakeFile, person: int = 0) -> None:
             _WRITERS[path.suffix.lower()](file, performance.skeleton, states, rate)
 
 
-def export_everyone(path: Path, take_file: TakeFile) -> list[Path]:
-    """Write `path`, or where several people were asked for, one numbered file each. Returns what was written."""
-    if take_file.job.people == 1 or path.suffix.lower() == SUFFIX:
-        paths = [path]
-    else:
-        paths = [
-            path.with_stem(f"{path.stem}_{index + 1}")
-            for index in range(len(take_file.figures or take_file.take.performances))
-        ]
-    for person, numbered in enumerate(paths):
-        export(numbered, take_file, person)
-    return paths
+def is_export(path: Path) -> bool:
+    """Whether a file starts as those that `export` writes do."""
+    with path.open("rb") as file:
+        return bool(_OUR_START.match(file.read(256)))
 
 
 def export_calibration(path: str | Path, take_file: TakeFile) -> None:

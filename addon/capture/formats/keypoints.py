@@ -1,111 +1,118 @@
-"""Other detectors' keypoints: OpenPose's folder of JSON files, one a frame, and AlphaPose's single JSON file."""
+"""Other detectors' keypoints, in our own order."""
 
-import json
-from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ....tracking_core.arrays import Floats
-from ....tracking_core.body.anatomy import SIDES
+from ....tracking_core.body.anatomy import both_sides
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import KEYPOINT_NAMES
-from ..files import read_text
-from ..media.sequences import frame_number, numbered_files
+from ..media.numbering import Numbering
+from .deeplabcut import read_deeplabcut
+from .keypoint_json import read_keypoint_json
+from .keypoint_layouts import COUNTS, Layout, layout_by_count, layout_by_names
 
-_PAIRED = ("Eye", "Ear", "Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
-_COCO = ("Nose", *(side + name for name in _PAIRED for side in SIDES))
-_FEET = ("LeftToe", "", "LeftHeel", "RightToe", "", "RightHeel")
-_ARMS, _LEGS = ([side + name for side in SIDES[::-1] for name in limb] for limb in (_PAIRED[2:5], _PAIRED[5:]))
-_FACE = ("RightEye", "LeftEye", "RightEar", "LeftEar")
-_HALPE = (*_COCO, "", "", "", "LeftToe", "RightToe", "", "", "LeftHeel", "RightHeel")
-_BODY_25 = ("Nose", "", *_ARMS, "", *_LEGS, *_FACE, *_FEET)
-# By number of points: our name for each, or "" for one that we do not use. Faces and fingers follow the body.
-_LAYOUTS = {
-    17: _COCO,
-    18: ("Nose", "", *_ARMS, *_LEGS, *_FACE),
-    25: (*_COCO, "", "", *_FEET),  # BODY_25B, unless the points show that it is BODY_25
-    26: _HALPE,
-    133: (*_COCO, *_FEET),
-    136: _HALPE,
-}
-_LAST_FRAME = 10_000_000
+_NEEDED = both_sides("Shoulder", "Elbow", "Wrist", "Hip")
+_MOST_FRAMES = 10_000_000
+_NORMALISED = 2  # No person in pixels keeps within this of the picture's corner.
+_MOST_OUTSIDE = 0.2  # of the points that the detector is sure of
 
 
-def read_keypoints(path: Path) -> dict[int, Floats]:
-    """For each frame's number, its people (N, K, 3): x, y and confidence, in the order of KEYPOINT_NAMES."""
-    content = None if path.is_dir() else _read_json(path)
-    frames = _alphapose(path, content) if isinstance(content, list) else _openpose(path)
-    if max(frames, default=0) > _LAST_FRAME:
-        raise InputError(f"{path}: frame {max(frames)} is past the limit of {_LAST_FRAME}")
-    counts = {len(person) for people in frames.values() for person in people}
-    if len(counts) > 1 or counts - _LAYOUTS.keys():
-        raise InputError(
-            f"{path}: people have {' and '.join(map(str, sorted(counts)))} keypoints; "
-            "Limber reads COCO (17 or 18), BODY_25, BODY_25B and HALPE-26"
-        )
-    everyone = np.array([person for people in frames.values() for person in people])
-    if not everyone.size or not everyone[..., 2].any():
+@dataclass(frozen=True)
+class KeypointFile:
+    """One camera's keypoints.
+
+    Attributes:
+        numbering: Of the frames, rising.
+        counts: How many people each frame has.
+        people: (N, K, 3), frame after frame: x, y and confidence, in the order of KEYPOINT_NAMES; 0 where not found.
+    """
+
+    path: Path
+    numbering: Numbering
+    counts: list[int]
+    people: Floats
+    warnings: list[str]
+
+    @property
+    def frames(self) -> list[Floats]:
+        return np.split(self.people, np.cumsum(self.counts)[:-1])
+
+    @property
+    def sure_points(self) -> Floats:
+        """(M, 2)."""
+        return self.people[self.people[..., 2] > 0.5, :2]
+
+    @property
+    def is_normalised(self) -> bool:
+        return bool(np.quantile(np.abs(self.sure_points), 0.9) < _NORMALISED)
+
+    def in_pixels(self, size: tuple[int, int]) -> "KeypointFile":
+        """For pictures of `size`, which they must fit. OpenPose can scale them to run from 0 or from -1 to 1."""
+        if self.is_normalised:
+            is_signed = np.quantile(self.sure_points, 0.1) < -0.05
+            shares = (self.people[..., :2] + 1) / 2 if is_signed else self.people[..., :2]
+            pixels = shares * np.subtract(size, 1) * (self.people[..., 2:] > 0)
+            return replace(self, people=np.dstack([pixels, self.people[..., 2]]))
+        outside = (np.abs(self.sure_points / size - 0.5) > 0.55).any(1)
+        if outside.mean() > _MOST_OUTSIDE:
+            x, y = self.sure_points[outside][outside.sum() // 2]
+            raise InputError(
+                f"{self.path}: {outside.mean():.0%} of its points, such as ({x:.0f}, {y:.0f}), lie outside "
+                f"pictures of {size[0]}x{size[1]}; were they found at another size?"
+            )
+        return self
+
+
+def read_keypoints(path: Path, fps: float = 30.0) -> KeypointFile:
+    """From a file, or a folder with one file or with one for each frame."""
+    if path.is_dir():
+        files = [file for file in path.iterdir() if file.suffix.lower() in (".json", ".csv") and file.name[0] != "."]
+        source = files[0] if len(files) == 1 else path
+    elif path.suffix.lower() == ".h5":
+        raise InputError(f"{path}: HDF5 is not read; have DeepLabCut save it as CSV")
+    else:
+        source = path
+    is_table = source.suffix.lower() in (".csv", ".tsv", ".txt") and not source.is_dir()
+    listing = read_deeplabcut(source) if is_table else read_keypoint_json(source, fps)
+    ordered = sorted(zip(listing.numbering.numbers, listing.frames, strict=True), key=lambda frame: frame[0])
+    people = _in_our_order(path, [person for _, frame in ordered for person in frame], listing.names)
+    numbering = replace(listing.numbering, numbers=[number for number, _ in ordered])
+    if not numbering.tick and numbering.numbers[-1] - numbering.numbers[0] > _MOST_FRAMES:
+        raise InputError(f"{path}: its frame numbers span more than the limit of {_MOST_FRAMES}")
+    return KeypointFile(path, numbering, [len(frame) for _, frame in ordered], people, listing.warnings)
+
+
+def _in_our_order(path: Path, listed: list[Floats], names: list[str] | None) -> Floats:
+    if len(counts := {len(person) for person in listed}) > 1:
+        raise InputError(f"{path}: people have {' and '.join(map(str, sorted(counts)))} keypoints; all need the same")
+    if not listed:
         raise InputError(f"{path}: nobody was found in it")
-    layout = _BODY_25 if counts == {25} and _is_body_25(everyone) else _LAYOUTS[counts.pop()]
-    ours = np.zeros((len(everyone), len(KEYPOINT_NAMES), 3))
-    for index, name in enumerate(layout):
+    theirs = np.array(listed)
+    was_read = (np.abs(theirs) < 1e6).all(2) & (theirs[..., 2] > 0) & theirs[..., :2].any(2)
+    theirs[~was_read] = 0
+    ours = np.zeros((len(theirs), len(KEYPOINT_NAMES), 3))
+    for points, name in zip(theirs.swapaxes(0, 1), _layout(path, theirs, names), strict=False):
         if name:
-            ours[:, KEYPOINT_NAMES.index(name)] = everyone[:, index]
+            ours[:, KEYPOINT_NAMES.index(name)] = points
+    scores = ours[..., 2]
+    if not scores.any():
+        raise InputError(f"{path}: nobody was found in it")
     # Each detector has its own idea of a good score; ours gives a plainly visible point 1.
-    ours[..., 2] = np.minimum(ours[..., 2] / np.quantile(everyone[..., 2][everyone[..., 2] > 0], 0.7), 1)
-    split = np.split(ours, np.cumsum([len(people) for people in frames.values()])[:-1])
-    return dict(sorted(zip(frames, split, strict=True), key=lambda item: item[0]))
+    ours[..., 2] = np.minimum(scores / np.quantile(scores[scores > 0], 0.7), 1)
+    return ours
 
 
-def _read_json(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path), object_hook=lambda table: {key.lower(): table[key] for key in table})
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON ({error})") from error
-
-
-def _openpose(path: Path) -> dict[int, list[Floats]]:
-    frames = {}
-    for number, file in numbered_files(path, (".json",)).items():
-        content = _read_json(file)
-        if not isinstance(content, dict) or not isinstance(content.get("people"), list):
-            raise InputError(f"{file}: not OpenPose's or AlphaPose's JSON; it has no list of 'people'")
-        # Pose2Sim keeps an absent person's place with an empty entry.
-        people = (_points(file, person, "pose_keypoints_2d") for person in content["people"] if person != {})
-        frames[number] = [person for person in people if len(person)]
-    return frames
-
-
-def _alphapose(path: Path, entries: list[Any]) -> dict[int, list[Floats]]:
-    frames = defaultdict(list)
-    for entry in entries:
-        points = _points(path, entry, "keypoints")
-        number = frame_number(Path(str(entry.get("image_id"))))
-        if number is None:
-            raise InputError(f"{path}: the 'image_id' {entry.get('image_id')!r} holds no frame number")
-        frames[number].append(points)
-    frames.setdefault(0, [])  # AlphaPose counts from 0, and leaves out frames with nobody in them
-    return frames
-
-
-def _points(path: Path, person: Any, key: str) -> Floats:
-    """(P, 3); all zero for a point that was not found."""
-    try:
-        points = np.array(person[key], float).reshape(-1, 3)
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{path}: a person has no {key!r} made of x, y and confidence") from error
-    read = (np.abs(points) < 1e6).all(1) & (points[:, 2] > 0)
-    return np.where(read[:, None], points, 0)
-
-
-def _is_body_25(people: Floats) -> bool:
-    """The files do not name their model, but in BODY_25 points 1 and 8 lie midway between the shoulders and hips."""
-
-    def off_centre(middle: int, left: int, right: int) -> float:
-        points = people[(people[:, [middle, left, right], 2] > 0).all(1), :, :2]
-        miss = np.linalg.norm(2 * points[:, middle] - points[:, left] - points[:, right], axis=1).sum()
-        return float((miss + 1) / (np.linalg.norm(points[:, left] - points[:, right], axis=1).sum() + 1))
-
-    return off_centre(1, 5, 2) < 0.5 and off_centre(8, 12, 9) <= 1
+def _layout(path: Path, people: Floats, names: list[str] | None) -> Layout:
+    if names:
+        named = layout_by_names(names)
+        if missing := [name for name in _NEEDED if name not in named]:
+            raise InputError(f"{path}: none of its points ({', '.join(names[:6])}, ...) is named like {missing[0]}")
+        return named
+    layout = layout_by_count(people)
+    if layout is None:
+        known = ", ".join(map(str, COUNTS))
+        raise InputError(f"{path}: people have {people.shape[1]} keypoints; Limber knows the layouts with {known}")
+    return layout

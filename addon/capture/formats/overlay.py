@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ....tracking_core.errors import InputError
 from ....tracking_core.progress import Report, ignore
 from ....tracking_core.take import Performance, View
 from ..files import replacing
-from ..media.footage import open_footage
+from ..media.footage import open_footage, opened_video, probe
 from ..media.footage_info import FootageInfo
 from ..take_file import TakeFile
 
@@ -26,6 +27,7 @@ Chains = list[tuple[list[int], Colour | None]]  # points to join, and their colo
 
 SUFFIXES = (".mp4", ".mov", ".mkv")
 _LONGEST_SIDE = 1280
+_ENCODER = "Limber overlay"  # in the one tag that an editor does not copy into what it makes of a video
 _LINGER = 30  # frames for which someone who is not seen is still drawn
 _LIMB_CHAINS = (
     ("Shoulder", "Elbow", "Wrist", "Index", "Pinky", "Wrist"),
@@ -60,6 +62,22 @@ def check_overlay_name(path: Path) -> None:
         raise InputError(f"{path}: an overlay's name must end with one of {', '.join(SUFFIXES)}")
 
 
+def is_overlay(path: Path) -> bool:
+    """Whether `write_overlay` wrote the file."""
+    with suppress(InputError), opened_video(path) as (_, stream):
+        return _ENCODER in stream.metadata.values()
+    return False
+
+
+def check_footage(take_file: TakeFile) -> None:
+    """Refuse to draw over footage that is gone, or is not what was tracked."""
+    for info in take_file.footage:
+        if info.has_pictures:
+            now = probe(info.path, take_file.job.fps)
+            if (now.width, now.height, now.frame_count) != (info.width, info.height, info.frame_count):
+                raise InputError(f"{info.path}: is not as it was when it was tracked, so no overlay can be drawn on it")
+
+
 def write_overlay(path: Path, take_file: TakeFile, with_modes: bool = False, report: Report = ignore) -> None:
     """Draw each person, left limbs orange and right limbs blue; `with_modes`, every hypothesis in grey behind them."""
     check_overlay_name(path)
@@ -67,7 +85,7 @@ def write_overlay(path: Path, take_file: TakeFile, with_modes: bool = False, rep
     columns = math.ceil(math.sqrt(len(take.views)))
     rows, first = math.ceil(len(take.views) / columns), np.array(take.views[0].camera.size)
     scale = min(1, _LONGEST_SIDE * min(columns, 1.5) / (first * (columns, rows)).max())
-    width, height = (2 * round(side * scale / 2) for side in first)
+    width, height = (2 * max(round(side * scale / 2), 1) for side in first)
     panels = [
         _drawn(take_file, view, info, (width, height), with_modes)
         for view, info in zip(take.views, take_file.footage, strict=True)
@@ -76,6 +94,7 @@ def write_overlay(path: Path, take_file: TakeFile, with_modes: bool = False, rep
     with replacing(path) as partial, av.open(f"file:{partial}", "w") as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
         stream.width, stream.height, stream.pix_fmt = columns * width, rows * height, "yuv420p"
+        stream.metadata["encoder"] = _ENCODER
         sheet = Image.new("RGB", (stream.width, stream.height))
         for frame, images in enumerate(zip(*panels, strict=True)):
             for place, image in enumerate(images):
@@ -90,7 +109,7 @@ def _drawn(
 ) -> Iterator[Image.Image]:
     """One view's picture, fitted into `box`, with its figures, for each of the take's frames."""
     scale = min(box[0] / info.width, box[1] / info.height)
-    size = (round(info.width * scale), round(info.height * scale))
+    size = (max(round(info.width * scale), 1), max(round(info.height * scale), 1))
     people: Sequence[Performance | FigurePerformance] = take_file.figures or take_file.take.performances
     for row, image in _pictures(take_file.take.times - view.start, info, size):
         for person, colour in zip(people, itertools.cycle(_PERSON_COLOURS)):

@@ -22,6 +22,8 @@ def read_start_pose(path: Path) -> tuple[float, Floats]:
         time, given = float(content.get("time", 0)), content["joints"]
         for name in given.keys() & set(BONE_NAMES):
             joints[BONE_NAMES.index(name)] = np.array(given[name], float).reshape(3)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: not a start pose, as it is not valid JSON ({error})") from error
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f'{path}: not a start pose, which is JSON with "time" and "joints" of x, y and z') from error
     joints[~(np.abs(joints) < 1e6).all(1)] = np.nan

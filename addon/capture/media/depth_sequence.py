@@ -10,11 +10,11 @@ import numpy as np
 from ....tracking_core.arrays import Floats
 from ....tracking_core.cameras.camera import Camera
 from ....tracking_core.errors import InputError
-from ..formats.depth_pictures import read_exr, read_png
+from ..formats.depth_exr import read_exr
+from ..formats.depth_png import read_png
 from ..formats.ply import read_ply
 from ..limits import MAX_SIDE, MIN_SIDE
-from .footage import Footage
-from .footage_info import FootageInfo
+from .footage import FileSequence
 from .frame import Frame
 from .sequences import numbered_files
 
@@ -25,24 +25,22 @@ _PLAUSIBLE = (0.45, 8.0)  # metres, to the nearer part of the scene
 _LONGEST_SIDE = 800  # pixels; larger pictures are thinned
 
 
-class DepthSequence(Footage):
+class DepthSequence(FileSequence):
     """Numbered files, a frame each. As footage it has times and a size, but no colour."""
 
     def __init__(self, path: Path, fps: float, unit: float | None) -> None:
         """`unit` is metres to a stored unit; None for millimetres in a PNG and metres otherwise."""
-        numbered = numbered_files(path, _READERS)
-        self.files, self.warnings, self._path = list(numbered.values()), [], path
-        self._suffix = self.files[0].suffix.lower()
-        if self._suffix not in _READERS or len(numbered) < 3:
+        numbered = numbered_files(path, _READERS, fps)
+        self._path, self._suffix = path, numbered.files[0].suffix.lower()
+        if self._suffix not in _READERS or len(numbered.files) < 3:
             raise InputError(f"{path}: depth needs three or more numbered {', '.join(_READERS)} files")
+        if len(kinds := {file.suffix.lower() for file in numbered.files}) > 1:
+            raise InputError(f"{path}: mixes {' and '.join(sorted(kinds))} files; depth must be all of one kind")
+        super().__init__(numbered, fps)
         self.unit = unit or (0.001 if self._suffix == ".png" else 1.0)
-        self.times = (np.array(list(numbered), float) - min(numbered)) / fps
         self._middle = self._stored(len(self.files) // 2)
         height, width = (0, 0) if self.is_cloud else self._middle.shape
-        duration = float(self.times[-1]) + 1 / fps
-        self.info = FootageInfo(
-            str(self.files[0]), width, height, fps, duration, len(numbered), is_sequence=True, has_pictures=False
-        )
+        self.info = replace(self.info, width=width, height=height, has_pictures=False)
         self._check_unit()
 
     @property

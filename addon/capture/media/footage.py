@@ -1,10 +1,12 @@
 """Videos and image sequences, read as a stream of upright frames with their real times."""
 
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -14,13 +16,15 @@ from PIL import Image, ImageOps
 
 from ....tracking_core.errors import InputError
 from ....tracking_core.take import frames_per_step, take_rate
-from ..limits import MAX_SECONDS, MAX_SIDE, MIN_SIDE
+from ..limits import FPS_RANGE, MAX_SECONDS, MAX_SIDE, MIN_SIDE
 from .footage_info import FootageInfo
 from .frame import Frame
 from .metadata import image_focal_length, image_orientation, video_focal_length, video_orientation
-from .sequences import numbered_files
+from .numbering import Numbering
+from .sequences import NumberedFiles, numbered_files
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".tga")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".tga", ".ppm", ".pgm")
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders for these drop the alpha
 
 
 class Footage(ABC):
@@ -29,6 +33,7 @@ class Footage(ABC):
     Attributes:
         times: (frames,) seconds from the first frame, rising.
         files: What the frames are read from.
+        numbering: Of the files, if there is one for each frame.
         warnings: What was wrong with the footage, though it could be used. Reading frames may add to these.
     """
 
@@ -36,6 +41,7 @@ class Footage(ABC):
     times: np.ndarray
     files: list[Path]
     warnings: list[str]
+    numbering: Numbering | None = None
 
     @abstractmethod
     def frames(self, indices: np.ndarray) -> Iterator[Frame]:
@@ -50,7 +56,8 @@ class Footage(ABC):
         if len(inside) < 3:
             raise InputError(f"{self.info.path}: the range holds under three frames of its {self.info.duration:.2f} s")
         if self.times[inside[-1]] - self.times[inside[0]] > MAX_SECONDS:
-            raise InputError(f"{self.info.path}: longer than the limit of {MAX_SECONDS // 60} minutes; give a range")
+            advice = "give a range" if end is None and not start else "give a shorter range"
+            raise InputError(f"{self.info.path}: longer than the limit of {MAX_SECONDS // 60} minutes; {advice}")
         stride = frames_per_step(self.info.fps)
         if stride == 1 or every_frame:
             return inside
@@ -64,6 +71,39 @@ class Footage(ABC):
     def nearest(self, times: np.ndarray) -> np.ndarray:
         """The index of the frame closest to each of `times`."""
         return np.searchsorted((self.times[:-1] + self.times[1:]) / 2, times)
+
+    def keep_time_with(self, other: "Footage") -> None:
+        """Put this matte or depth on the clock of the footage that it goes with, whose rate may vary."""
+        ours, theirs = self.numbering, other.numbering
+        if ours and theirs and ours.tick and ours.tick == theirs.tick:
+            later = (ours.numbers[0] - theirs.numbers[0]) * ours.tick
+            self.times = self.times + later * (abs(later) < other.info.duration)
+        elif len(self.times) == len(other.times) and not (ours and ours.tick):
+            self.times, self.info = other.times, replace(self.info, fps=other.info.fps, duration=other.info.duration)
+
+
+class FileSequence(Footage):
+    """A file for each frame. A gap in the numbers is a gap in time."""
+
+    def __init__(self, numbered: NumberedFiles, fps: float) -> None:
+        """For two files or more. Its `info` has no size yet."""
+        self.files, self.numbering, self.warnings = numbered.files, numbered.numbering, numbered.warnings
+        self.times = self.numbering.times(fps)
+        fps = rate_of_names(self.files[0].parent, self.numbering, fps)
+        duration = float(self.times[-1]) + 1 / fps
+        self.info = FootageInfo(str(self.files[0]), 0, 0, fps, duration, len(self.files), is_sequence=True)
+
+
+def rate_of_names(path: Path, numbering: Numbering, fps: float) -> float:
+    """Frames a second: `fps`, unless the numbers are times."""
+    if not numbering.tick:
+        return fps
+    rate = _usual_rate(numbering.times(fps), fps)
+    if not 0.9 * FPS_RANGE[0] <= rate <= FPS_RANGE[1]:
+        raise InputError(
+            f"{path}: the numbers in its names neither count frames nor tell the time; number them 1, 2, 3"
+        )
+    return rate
 
 
 def open_footage(path: str | Path, sequence_fps: float = 30.0) -> Footage:
@@ -105,7 +145,7 @@ class Video(Footage):
         self.files, self.warnings = [path], []
         if path.stat().st_size == 0:
             raise InputError(f"{path}: the file is empty")
-        with self.open() as (container, stream):
+        with opened_video(path) as (container, stream):
             if stream.codec_context.width:
                 _check_size(path, stream.codec_context.width, stream.codec_context.height)
             # AVI and bare streams do not say when a picture is shown, only the order in which it is decoded.
@@ -114,7 +154,7 @@ class Video(Footage):
             self._stamps = self._read_stamps(container, stream)
             promised, claimed_rate = _promised_seconds(container, stream), float(stream.guessed_rate or 0)
             tick, aspect = float(stream.time_base or 1), float(stream.sample_aspect_ratio or 1)
-        with self.open() as (container, stream):
+        with opened_video(path) as (container, stream):
             first = next(self._decode(container, stream), None)
         if first is None:
             raise InputError(f"{path}: no frame can be decoded; the file is damaged")
@@ -125,6 +165,8 @@ class Video(Footage):
         self.times = (self._stamps - self._stamps[0]) * tick
         self.first_time = float(self._stamps[0] * tick)  # on the container's own clock
         fps = _usual_rate(self.times, claimed_rate)
+        if fps > 1.1 * FPS_RANGE[1]:
+            raise InputError(f"{path}: has {fps:.0f} frames a second; the limit is {FPS_RANGE[1]:g}")
         duration = float(self.times[-1]) + 1 / fps
         rotation, mirrored = video_orientation(first)
         size = (round(first.width * aspect), first.height)
@@ -136,8 +178,15 @@ class Video(Footage):
             self.warnings.append(f"{path}: cut short; using the {duration:.1f} s that it holds of {promised:.1f} s")
 
     def frames(self, indices: np.ndarray) -> Iterator[Frame]:
+        for index, picture in self.pictures(indices):
+            yield Frame(picture, self.info, index, float(self.times[index]))
+
+    def pictures(self, indices: np.ndarray, with_alpha: bool = False) -> Iterator[tuple[int, av.VideoFrame]]:
+        """As `frames`, but as they are stored, and each with its index."""
+        if not len(indices):
+            return
         wanted, given, last = set(indices.tolist()), 0, -1
-        with self.open() as (container, stream):
+        with opened_video(self.files[0]) as (container, stream):
             # Threads that each decode a frame are the quickest kind, and leave Python's lock alone.
             stream.thread_type = "AUTO"
             if self.times[indices[0]] > 2 and not self._by_order:
@@ -146,37 +195,20 @@ class Video(Footage):
             # In H.264 a picture that no other refers to can be left out. In HEVC, higher layers may still need it.
             may_skip = stream.codec_context.name == "h264" and not self._by_order
             unwanted = set(np.delete(self._stamps, indices).tolist()) if may_skip else set()
-            for picture in self._decode(container, stream, unwanted):
+            other = _ALPHA_DECODERS.get(stream.codec_context.name) if with_alpha else None
+            for picture in self._decode(container, stream, unwanted, other):
                 index = (
                     last + 1 if self._by_order or picture.pts is None else int(self._stamps.searchsorted(picture.pts))
                 )
                 if index > last and index in wanted:
                     given += 1
-                    yield Frame(picture, self.info, index, float(self.times[index]))
+                    yield index, picture
                 last = max(last, index)
                 if last >= indices[-1]:
                     break
         warning = f"{self.info.path}: {len(wanted) - given} damaged frames were left out"
         if given < len(wanted) - bool(self.warnings) and warning not in self.warnings:
             self.warnings.append(warning)
-
-    @contextmanager
-    def open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
-        path = self.files[0]
-        try:
-            # A playlist posing as a video must not reach the network.
-            container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
-        except av.InvalidDataError as error:
-            raise InputError(f"{path}: not a video, or damaged beyond reading") from error
-        except av.FFmpegError as error:
-            raise InputError(f"{path}: cannot be read ({error.strerror})") from error
-        with container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, VideoStream):
-                raise InputError(f"{path}: holds no video")
-            if stream.codec_context is None:
-                raise InputError(f"{path}: its video format is not supported")
-            yield container, stream
 
     def _read_stamps(self, container: InputContainer, stream: VideoStream) -> np.ndarray:
         """When each frame is shown, in the stream's ticks, without the frames that an edit list hides."""
@@ -190,14 +222,33 @@ class Video(Footage):
 
     @staticmethod
     def _decode(
-        container: InputContainer, stream: VideoStream, unwanted: Container[int] = ()
+        container: InputContainer, stream: VideoStream, unwanted: Container[int] = (), codec: str | None = None
     ) -> Iterator[av.VideoFrame]:
+        decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec, "r")) if codec else stream
         for packet in _packets(container, stream):
             stream.codec_context.skip_frame = "NONREF" if packet.pts in unwanted else "DEFAULT"
             try:
-                yield from stream.decode(packet)
+                yield from decoder.decode(packet)
             except av.FFmpegError:
                 continue  # decoding recovers at a later frame
+
+
+@contextmanager
+def opened_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    try:
+        # A playlist posing as a video must not reach the network.
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+    except av.InvalidDataError as error:
+        raise InputError(f"{path}: not a video, or damaged beyond reading") from error
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, VideoStream):
+            raise InputError(f"{path}: holds no video")
+        if stream.codec_context is None:
+            raise InputError(f"{path}: its video format is not supported")
+        yield container, stream
 
 
 def _promised_seconds(container: InputContainer, stream: VideoStream) -> float:
@@ -217,21 +268,18 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Pack
         yield av.Packet()
 
 
-class ImageSequence(Footage):
-    """Numbered images. A gap in the numbers is a gap in time."""
-
+class ImageSequence(FileSequence):
     def __init__(self, path: Path, fps: float) -> None:
-        numbered = numbered_files(path, IMAGE_SUFFIXES)
-        if len(numbered) < 2:
+        numbered = numbered_files(path, IMAGE_SUFFIXES, fps)
+        if len(numbered.files) < 2:
             raise InputError(f"{path}: a single picture; tracking needs a video or numbered images")
-        self.files, self.warnings = list(numbered.values()), []
-        self.times = (np.array(list(numbered), float) - min(numbered)) / fps
+        super().__init__(numbered, fps)
         width, height = self._read(0).size
-        duration = float(self.times[-1]) + 1 / fps
-        with _opened(self.files[0]) as first:
+        with opened_image(self.files[0]) as first:
             (rotation, mirrored), focal_length = image_orientation(first), image_focal_length(first)
-        info = FootageInfo(str(self.files[0]), width, height, fps, duration, len(numbered), rotation, is_sequence=True)
-        self.info = replace(info, mirrored=mirrored, focal_length=focal_length)
+        self.info = replace(
+            self.info, width=width, height=height, rotation=rotation, mirrored=mirrored, focal_length=focal_length
+        )
 
     def frames(self, indices: np.ndarray) -> Iterator[Frame]:
         upright = replace(self.info, rotation=0, mirrored=False)  # Each image is turned by its own EXIF.
@@ -247,7 +295,7 @@ class ImageSequence(Footage):
             yield Frame(av.VideoFrame.from_ndarray(np.asarray(image)), upright, index, float(self.times[index]))
 
     def _read(self, index: int) -> Image.Image:
-        with _opened(self.files[index]) as image:
+        with opened_image(self.files[index]) as image:
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith("I;16"):  # Pillow would clip these to 8 bits, not scale them
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
@@ -255,10 +303,10 @@ class ImageSequence(Footage):
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened_image(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
             _check_size(path, *image.size)
             yield image
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError, TypeError, struct.error, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: not a readable image") from error

@@ -22,6 +22,8 @@ _MIRROR = np.array([[-1, 0, 1], [0, 1, 0], [0, 0, 1]])
 # Pillow puts pixel centres at halves, OpenCV at whole numbers.
 _TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 _FROM_CORNERS = np.linalg.inv(_TO_CORNERS)
+_USUAL_SPACES, _YCGCO, _BT_2020 = (0, 1, 2, 4, 5, 6, 7, 9), 8, 9  # as ITU-T H.273 numbers them
+_FROM_YCGCO = (1, -1, 1, 0, 1, 1, 0, -128, 1, -1, -1, 256)
 _per_thread = threading.local()
 
 
@@ -37,6 +39,19 @@ def _reformat(picture: av.VideoFrame, pixel_format: str, size: tuple[int, int]) 
         dst_color_range=ColorRange.MPEG if yuv else None,
         threads=1,
     )
+
+
+def convertible(picture: av.VideoFrame) -> av.VideoFrame:
+    """The picture in a colour space that FFmpeg converts. It refuses the rarer ones, which are near BT.2020's."""
+    space = picture.colorspace
+    if space in _USUAL_SPACES:
+        return picture
+    picture.colorspace = _BT_2020
+    if space != _YCGCO or picture.format.is_rgb:
+        return picture
+    planes = picture.reformat(format="yuv444p", dst_color_range=ColorRange.JPEG).to_ndarray()
+    colours = Image.merge("RGB", list(map(Image.fromarray, planes))).convert("RGB", _FROM_YCGCO)
+    return av.VideoFrame.from_ndarray(np.asarray(colours))
 
 
 def as_displayed(stored: Image.Image, info: FootageInfo) -> Image.Image:
@@ -57,6 +72,7 @@ class Frame:
         self.index, self.time, self.info = index, time, info
         # An interlaced picture holds two moments; every other line gives one.
         self._line_step = 2 if picture.interlaced_frame else 1
+        picture = convertible(picture)
         if picture.format.name not in _PLANAR_8_BIT:
             picture = _reformat(picture, "yuv420p", (picture.width, picture.height))
         self._picture = picture

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import numpy as np
 from PIL import Image, ImageOps
 
 from ....tracking_core.arrays import Floats, Ints
 from ....tracking_core.errors import InputError
 from ....tracking_core.sensing.outlines import Outline
-from .footage import Footage, Video, open_footage
-from .frame import as_displayed
+from .footage import Footage, Video, open_footage, opened_image
+from .frame import as_displayed, convertible
 
 _SIDE = 192  # pixels across the square about the person, in which the outline is found
 
@@ -20,15 +19,19 @@ class Matte:
     def __init__(self, path: str, footage: Footage) -> None:
         """Open the matte of `footage`, and refuse one that is of another length or shape, or no matte at all."""
         self._own, self._footage = open_footage(Path(path), footage.info.fps), footage
+        self._own.keep_time_with(footage)
+        footage.warnings += self._own.warnings
         own, info = self._own.info, footage.info
         if abs(own.width / own.height * info.height / info.width - 1) > 0.015:
             raise InputError(f"{path}: is {own.width}x{own.height}, but {info.path} is {info.width}x{info.height}")
         if abs(own.duration - info.duration) > 0.02 * info.duration + 2.5 / info.fps:
             raise InputError(f"{path}: lasts {own.duration:.2f} s, but {info.path} lasts {info.duration:.2f} s")
-        first = next(self._pictures(np.zeros(1, int)), (0, Image.new("L", (1, 1))))[1]
-        self._by_alpha = first.has_transparency_data and np.asarray(first.convert("RGBA"))[..., 3].min() < 128
+        # From the middle, as the performer may come late, and an edit may fade in.
+        middle = np.arange(own.frame_count // 2, own.frame_count)
+        sample = next(self._pictures(middle), (0, Image.new("L", (1, 1))))[1]
+        self._by_alpha = sample.has_transparency_data and np.asarray(sample.convert("RGBA"))[..., 3].min() < 128
         self._inverted = False
-        values = np.asarray(self._mask(first)) / 255
+        values = np.asarray(self._mask(sample)) / 255
         if not self._by_alpha and (np.abs(values - 0.5) < 0.3).mean() > 0.1:
             raise InputError(f"{path}: has no alpha and is not black and white, so it is not a matte")
         self._inverted = np.concatenate([values[0], values[:, 0], values[:, -1]]).mean() > 0.5
@@ -39,7 +42,7 @@ class Matte:
         own = self._own.nearest(times)
         same = np.abs(self._own.times[own] - times) < 0.3 / self._footage.info.fps
         wanted = dict(zip(own[same].tolist(), indices[same].tolist(), strict=True))
-        for index, picture in self._pictures(own[same]):
+        for index, picture in self._pictures(np.unique(own[same])):
             yield wanted[index], self._mask(picture)
 
     def _mask(self, picture: Image.Image) -> Image.Image:
@@ -50,27 +53,15 @@ class Matte:
         return ImageOps.invert(mask) if self._inverted else mask
 
     def _pictures(self, indices: Ints) -> Iterator[tuple[int, Image.Image]]:
-        if isinstance(self._own, Video):
-            yield from self._decoded(self._own, set(indices.tolist()))
-            return
-        for index in indices.tolist():
-            try:
-                with Image.open(self._own.files[index]) as image:
+        if not isinstance(self._own, Video):
+            for index in indices.tolist():
+                with opened_image(self._own.files[index]) as image:
                     yield index, ImageOps.exif_transpose(image)
-            except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-                raise InputError(f"{self._own.files[index]}: not a readable image") from error
-
-    @staticmethod
-    def _decoded(video: Video, wanted: set[int]) -> Iterator[tuple[int, Image.Image]]:
-        with video.open() as (container, stream):
-            try:
-                for index, picture in zip(range(max(wanted, default=-1) + 1), container.decode(stream), strict=False):
-                    if index in wanted:
-                        alpha = any(part.is_alpha for part in picture.format.components)
-                        pixels = picture.to_ndarray(format="rgba" if alpha else "gray")
-                        yield index, as_displayed(Image.fromarray(pixels), video.info)
-            except av.FFmpegError as error:
-                raise InputError(f"{video.info.path}: is damaged ({error.strerror})") from error
+            return
+        for index, picture in self._own.pictures(indices, with_alpha=True):
+            alpha = any(part.is_alpha for part in picture.format.components)
+            pixels = convertible(picture).to_ndarray(format="rgba" if alpha else "gray")
+            yield index, as_displayed(Image.fromarray(pixels), self._own.info)
 
 
 def outline_about(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.cameras.synchronisation import sound_offset
-from .footage import Footage, Video
+from .footage import Footage, Video, opened_video
 
 _RATE = 4000
 _LONGEST = 300  # seconds that are listened to
@@ -30,7 +30,7 @@ def read_sound(footage: Footage) -> Sound | None:
     if not isinstance(footage, Video):
         return None
     resampler, parts, start = av.AudioResampler("flt", "mono", _RATE), [], None
-    with footage.open() as (container, _), suppress(av.FFmpegError, ValueError):
+    with opened_video(footage.files[0]) as (container, _), suppress(av.FFmpegError, ValueError):
         for block in container.decode(audio=0) if container.streams.audio else ():
             start = (block.time or 0.0) if start is None else start
             parts += [part.to_ndarray()[0] for part in resampler.resample(block)]

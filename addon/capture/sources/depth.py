@@ -51,14 +51,17 @@ class DepthFeed(Feed):
             return None
         if times[-1] - times[0] > MAX_SECONDS:
             raise InputError(
-                f"{job.depth}: longer than the limit of {MAX_SECONDS // 60} minutes for depth; give a range"
+                f"{job.depth}: longer than the limit of {MAX_SECONDS // 60} minutes for depth; track a shorter range"
             )
         footage, camera, colour = inputs[0].footage, inputs[0].camera, inputs[0].footage.info
         if camera.moves:
             raise InputError(f"{job.calibration}: depth needs a fixed camera")
         alone = isinstance(footage, DepthSequence)
         sequence = cast(DepthSequence, footage) if alone else DepthSequence(Path(job.depth), colour.fps, job.depth_unit)
-        sequence.warnings = footage.warnings
+        if not alone:
+            sequence.keep_time_with(footage)
+            footage.warnings += sequence.warnings
+            sequence.warnings = footage.warnings
         if abs(sequence.info.duration - colour.duration) > 0.02 * colour.duration + 2.5 / colour.fps:
             frames = round(sequence.info.duration * colour.fps)
             raise InputError(f"{job.depth}: spans {frames} frames, but {colour.path} has {colour.frame_count}")

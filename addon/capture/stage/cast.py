@@ -60,11 +60,20 @@ def _paired(first: Input, other: Input, first_rays: list[Rays], other_rays: list
     ours, theirs = first.footage.info, other.footage.info
     timing = {"given" if other.in_step else "heard": other.start}
     # Videos of one length were most likely recorded or cut together.
-    timing["expected"] = 0.0 if abs(ours.duration - theirs.duration) < 1 / min(ours.fps, theirs.fps) else None
+    as_long = abs(ours.duration - theirs.duration) < 1 / min(ours.fps, theirs.fps)
+    timing["expected"] = other.numbered_start or (0.0 if as_long else None)
     known = essential(first.camera, other.camera) if other.calibration else None
+    if known is not None and np.abs(known).max() < 1e-9:
+        raise InputError(f"{other.calibration}: has the cameras of {ours.path} and {theirs.path} in one place")
     pairing = pair_views(first_rays, other_rays, known, **timing)
     if pairing.misfit < _DOUBTFUL_MISFIT:
         return pairing
+    if np.isinf(pairing.misfit):
+        if other.in_step and known is not None:  # Nothing is left to find, and there is too little to check.
+            return pairing
+        raise InputError(
+            f"{theirs.path}: shows the performer at the same time as {ours.path} too briefly to be matched"
+        )
     # What the best of all cameras leave unexplained is no fault of the calibration's.
     freely = pairing.misfit if known is None else pair_views(first_rays, other_rays, None, **timing).misfit
     if freely > WORST_MISFIT:

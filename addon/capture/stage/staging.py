@@ -15,12 +15,12 @@ from ....tracking_core.observations import Keypoints
 from ....tracking_core.progress import Report
 from ....tracking_core.sides import with_steady_sides
 from ..detect.people import Detections
+from ..formats.camera_paths import SUFFIX as PATHS_SUFFIX
 from ..formats.camera_paths import read_camera_paths
 from .camera_motion import background_corners
 from .cast import Performer
 from .inputs import Input
-
-_MOST_TILT = np.radians(35)  # between a calibration's Z and the performer's usual up; beyond it, Z is not up
+from .world import World, world_of_one, world_of_several
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ def set_stage(
         return _place_cameras(replace(stage, warnings=warnings), inputs, lead)
     if first.camera.moves and first.calibration:
         return replace(stage, cameras=[first.camera.resampled(read_camera_paths(first.calibration).times, times)])
+    if first.calibration and not first.calibration.endswith(PATHS_SUFFIX):  # A scene's camera is where the user put it.
+        stage = _in(world_of_one(first, None if moves or moving else lead.keypoints[0], lead.height), stage)
     return _follow_camera(stage, first, found[0], lead, times, report) if moves or moving else stage
 
 
@@ -71,8 +73,8 @@ def _follow_camera(
     corners = background_corners(given.footage, indices, everyone, report)
     if len(corners.frames) < 10 * len(keypoints.times):
         warning = f"{given.footage.info.path}: the background is too plain to follow, so the camera is taken as fixed"
-        return replace(stage, warnings=(warning,))
-    camera = estimate_path(given.camera, corners, keypoints, lead.height or DEFAULT_HEIGHT, not given.known_lens)
+        return replace(stage, warnings=(*stage.warnings, warning))
+    camera = estimate_path(stage.cameras[0], corners, keypoints, lead.height or DEFAULT_HEIGHT, not given.known_lens)
     return replace(stage, cameras=[camera.resampled(keypoints.times, times)], known_lens=True)
 
 
@@ -85,27 +87,21 @@ def _place_cameras(stage: Stage, inputs: Sequence[Input], lead: Performer) -> St
             raise InputError(f"{given.footage.info.path}: shows nobody who is also in all the other views")
         views.append(with_steady_sides(keypoints))
     if not calibration:
+        height = lead.height or DEFAULT_HEIGHT
         try:
             return replace(
-                stage, cameras=self_calibration.calibrate_from_person(cameras, views, lead.height or DEFAULT_HEIGHT)
+                stage, cameras=self_calibration.calibrate_from_person(cameras, views, height, stage.known_lens)
             )
         except InputError as error:
             raise InputError(f"{', '.join(given.footage.info.path for given in inputs)}: {error}") from error
-    sample = self_calibration.Sample(cameras, views)
-    cameras, turns = reaimed(cameras, sample)
+    cameras, turns = reaimed(cameras, self_calibration.Sample(cameras, views))
     warnings = stage.warnings + tuple(
         f"{calibration}: the camera of {inputs[view].footage.info.path} seems to have been moved, "
         f"so it was turned {np.degrees(turn):.1f} degrees to agree with the others"
         for view, turn in turns.items()
     )
-    joints = sample.joints(cameras)
-    height = self_calibration.measured_height(joints)
-    if not 0.6 < height / (lead.height or 1.5) < 1.6:
-        raise InputError(f"{calibration}: makes the performer {height:.3g} m tall; its unit must be metres or mm")
-    up = self_calibration.stance(joints)[0]
-    if up[2] > np.cos(_MOST_TILT) and np.nanmedian(np.fmin.reduce(joints[..., 2], 1)) > -0.15:
-        return replace(stage, cameras=cameras, warnings=warnings)
-    warning = f"{calibration}: its Z is not the height above the floor, so the world was levelled on the performer"
-    return replace(
-        stage, cameras=self_calibration.levelled(cameras, views), calibrated=False, warnings=(*warnings, warning)
-    )
+    return _in(world_of_several(inputs[0], cameras, views, lead.height), replace(stage, warnings=warnings))
+
+
+def _in(world: World, stage: Stage) -> Stage:
+    return replace(stage, cameras=world.cameras, calibrated=world.has_floor, warnings=stage.warnings + world.warnings)

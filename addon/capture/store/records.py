@@ -6,6 +6,7 @@ A dataclass is read by its own annotations, never by the file, so a file cannot 
 import dataclasses
 import functools
 import json
+import math
 import types
 import typing
 import zipfile
@@ -23,6 +24,8 @@ from ....tracking_core.errors import InputError
 from ..files import replacing
 
 Record = TypeVar("Record")
+_MOST_UNPACKED = 1 << 30  # bytes more than the file's own
+_LONGEST_EMPTY = 1 << 20  # an array with no rows still has its other lengths
 _type_hints: Any = functools.cache(typing.get_type_hints)
 
 
@@ -50,8 +53,7 @@ def reading(path: Path, kind: str, version: int) -> Iterator[tuple[int, Any, Map
     """Give a file's version, its record and its arrays. Any failure to make sense of those names the file."""
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:  # type: ignore[arg-type]
-            if not arrays.zip or arrays.zip.testzip():  # numpy would parse a damaged header before any checksum.
-                raise zipfile.BadZipFile
+            _check_sizes(arrays.zip, path.stat().st_size)
             header = json.loads(arrays["header"].tobytes())
             if header["kind"] != kind:
                 raise ValueError(header["kind"])
@@ -61,10 +63,24 @@ def reading(path: Path, kind: str, version: int) -> Iterator[tuple[int, Any, Map
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     except (
-        OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, InputError
+        OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError, RuntimeError,
+        zipfile.BadZipFile, zlib.error, InputError,
     ) as error:  # fmt: skip
         raise InputError(f"{path}: not a {kind} file, or damaged") from error
     raise InputError(f"{path}: written by a later release of Limber; update to open it")
+
+
+def _check_sizes(archive: Any, size: int) -> None:
+    """numpy would parse a damaged header before any checksum, and set aside whatever memory that declares."""
+    if sum(member.file_size for member in archive.infolist()) > size + _MOST_UNPACKED or archive.testzip():
+        raise zipfile.BadZipFile
+    for member in archive.infolist():
+        with archive.open(member) as content:
+            if np.lib.format.read_magic(content) != (1, 0):
+                raise zipfile.BadZipFile
+            shape, *_ = np.lib.format.read_array_header_1_0(content)
+            if math.prod(max(length, 1) for length in shape) > max(member.file_size, _LONGEST_EMPTY):
+                raise zipfile.BadZipFile
 
 
 def with_arrays(stored: Any, arrays: Mapping[str, np.ndarray], name: str = "") -> Any:

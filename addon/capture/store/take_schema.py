@@ -18,6 +18,7 @@ from ....tracking_core.cameras.camera import Camera
 from ....tracking_core.corrections import Correction, Feel
 from ....tracking_core.observations import KEYPOINT_NAMES, Keypoints
 from ....tracking_core.take import Hypotheses, Original, Performance, Take, View
+from ..limits import FPS_RANGE, MAX_SECONDS, MAX_SIDE
 from .records import build
 
 Table = dict[str, Any]
@@ -25,6 +26,7 @@ BODIES = {body.name: body for body in (HUMAN,)}
 _ROOT = ("X", "Y", "Z", "RotationX", "RotationY", "RotationZ")
 _FIGURE = ("X", "Y", *(link.name + kind for kind in ("Angle", "Length") for link in prismatic.LINKS))
 _CAMERA = {"focal": (2,), "centre": (2,), "distortion": (5,), "rotations": (-1, 3, 3), "positions": (-1, 3)}
+_LARGEST = 1e9
 _CORRECTION = ("kind", "first", "last", "target", "values", "view")
 
 
@@ -43,11 +45,12 @@ def take_from(table: Table) -> tuple[Take, tuple[FigurePerformance, ...]]:
     views = tuple(_view(view, len(times)) for view in table["views"])
     people = tuple(_person(person, len(times), len(views)) for person in table["people"])
     figures = tuple(
-        FigurePerformance(Figure(float(each["scale"])), **_track(each, _FIGURE, len(times)))
+        FigurePerformance(Figure(_number(each["scale"], 1e-3, 1e6)), **_track(each, _FIGURE, len(times)))
         for each in table["figures"]
     )
-    if len(times) < 2 or not (np.diff(times) > 0).all() or not views or not (people or figures):
+    if len(times) < 2 or not (np.diff(times) > 0.001).all() or not views or not (people or figures):
         raise ValueError("a take has rising times, a view, and someone in it")
+    _number(times[-1] - times[0], 0, MAX_SECONDS + 1)
     return Take(times, views, people), figures
 
 
@@ -55,13 +58,21 @@ def _named(names: Sequence[str], values: np.ndarray) -> Table:
     return {"names": list(names), "values": values}
 
 
-def _array(values: Any, *shape: int) -> np.ndarray:
-    """The `values`, if they are an array of numbers of this shape, in which -1 is any length."""
-    if not isinstance(values, np.ndarray) or values.dtype.kind not in "bf" or np.isnan(values).any():
+def _number(value: Any, low: float, high: float) -> float:
+    if not low <= value <= high:
+        raise ValueError(f"{value} is not from {low} to {high}")
+    return float(value)
+
+
+def _array(values: Any, *shape: int, least: float = -_LARGEST) -> np.ndarray:
+    """The `values` as floats, if they are an array of sensible numbers of this shape, in which -1 is any length."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "bf":
         raise TypeError("not an array of numbers")
+    if not least <= float(values.min(initial=0)) <= float(values.max(initial=0)) <= _LARGEST:
+        raise ValueError("a number is out of all range")
     if any(wanted not in (-1, length) for wanted, length in zip(shape, values.shape, strict=True)):
         raise ValueError(f"the shape {values.shape} is not {shape}")
-    return values
+    return values.astype(float) if values.dtype == bool else values
 
 
 def _channels(table: Table, names: Sequence[str], *shape: int) -> np.ndarray:
@@ -72,16 +83,22 @@ def _channels(table: Table, names: Sequence[str], *shape: int) -> np.ndarray:
 
 
 def _view_table(view: View) -> Table:
-    camera = {"size": view.camera.size} | {name: getattr(view.camera, name) for name in _CAMERA}
+    camera = {"size": view.camera.size, "fisheye": view.camera.fisheye} | {
+        name: getattr(view.camera, name) for name in _CAMERA
+    }
     return {"source": view.source, "camera": camera, "frame_rate": view.frame_rate, "start": view.start}
 
 
 def _view(table: Table, count: int) -> View:
     arrays = {name: _array(table["camera"][name], *shape) for name, shape in _CAMERA.items()}
-    width, height = map(int, table["camera"]["size"])
-    if {len(arrays["rotations"]), len(arrays["positions"])} not in ({1}, {count}) or not table["frame_rate"] > 0:
-        raise ValueError("a camera has one pose or one for each frame, and a frame rate")
-    return View(str(table["source"]), Camera((width, height), **arrays), table["frame_rate"], float(table["start"]))
+    width, height = (int(_number(side, 1, 2 * MAX_SIDE)) for side in table["camera"]["size"])
+    if {len(arrays["rotations"]), len(arrays["positions"])} not in ({1}, {count}) or not arrays["focal"].all():
+        raise ValueError("a camera has one pose or one for each frame, and a focal length")
+    if (np.abs(np.linalg.det(arrays["rotations"]) - 1) > 0.01).any():
+        raise ValueError("a camera's rotation is not one")
+    camera = Camera((width, height), **arrays, fisheye=bool(table["camera"].get("fisheye")))
+    frame_rate = _number(table["frame_rate"], 1e-6, 1.1 * FPS_RANGE[1])
+    return View(str(table["source"]), camera, frame_rate, _number(table["start"], -1e9, 1e9))
 
 
 def _track_table(track: Performance | FigurePerformance, names: Sequence[str]) -> Table:
@@ -90,10 +107,10 @@ def _track_table(track: Performance | FigurePerformance, names: Sequence[str]) -
 
 
 def _track(table: Table, names: Sequence[str], count: int) -> Table:
-    log_heights = _array(table["hypotheses"]["log_heights"], count, -1)
+    log_heights = _array(table["hypotheses"]["log_heights"], count, -1, least=-np.inf)
     return {
         "states": _channels(table["states"], names, count),
-        "seen": _array(table["seen"], count),
+        "seen": _array(table["seen"], count) > 0,
         "hypotheses": Hypotheses(_channels(table["hypotheses"]["states"], names, *log_heights.shape), log_heights),
     }
 
@@ -128,16 +145,20 @@ def _person(table: Table, count: int, views: int) -> Performance:
     def solved(version: Table) -> Table:
         return {
             "states": _channels(version["states"], names, count),
-            "planted": _channels(version["planted"], CONTACTS, count),
+            "planted": _channels(version["planted"], CONTACTS, count) > 0,
             "feel": Feel(version["feel"]["smoothness"], version["feel"]["foot_lock"]),
         }
 
+    def logarithms(key: str, names: Sequence[str]) -> np.ndarray:
+        _number(np.abs(values := _channels(table[key], names)).max(), 0, 10)
+        return values
+
     return Performance(
-        Skeleton(float(table["height"]), _channels(table["lengths"], anatomy.lengths), anatomy),
+        Skeleton(_number(table["height"], 0.01, 100), logarithms("lengths", anatomy.lengths), anatomy),
         **_track(table, names, count) | solved(table),
         confidence=_channels(table["confidence"], LIMBS, count),
         keypoints=tuple(table["keypoints"][view] and _keypoints(table["keypoints"][view]) for view in range(views)),
-        physique=Physique(_channels(table["widths"], list(PARTS)), _channels(table["part_lengths"], ENDS)),
+        physique=Physique(logarithms("widths", list(PARTS)), logarithms("part_lengths", ENDS)),
         corrections=tuple(build(Correction, each, {}) for each in table["corrections"]),
         original=table["original"] and Original(**solved(table["original"])),
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from ....tracking_core.errors import InputError
 from ..files import describe, remove_partials
 from .progress import Status
-from .threads import keep_freed_memory, limit_maths_threads
+from .threads import keep_freed_memory, limit_maths_threads, on_being_stopped
 
 
 def main(task_path: str, status_path: str, result_path: str) -> None:
@@ -30,7 +30,7 @@ def main(task_path: str, status_path: str, result_path: str) -> None:
             from ..store.records import build  # It imports numpy, which must wait for the limit on its threads.
 
             build(getattr(importlib.import_module(module), kind), fields, {}).perform(result, tell)
-        except (InputError, OSError) as error:
+        except (InputError, OSError, MemoryError) as error:
             tell(dataclasses.replace(latest, error=describe(error), finished=True))
         else:
             tell(dataclasses.replace(latest, fraction=1.0, finished=True))
@@ -41,9 +41,13 @@ def _exit_with_parent(result: Path) -> None:
     parent = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
-    def wait() -> None:
-        os.read(parent, 1)
+    def leave(*_: object) -> None:
         remove_partials(result.parent, os.getpid())
         os._exit(1)
 
+    def wait() -> None:
+        os.read(parent, 1)
+        leave()
+
+    on_being_stopped(leave)
     threading.Thread(target=wait, daemon=True).start()

@@ -1,8 +1,11 @@
-"""How Limber's own processes use the cores and memory."""
+"""How Limber's own processes use the cores and memory, and how they are stopped."""
 
 import ctypes
 import os
+import signal
 import sys
+from collections.abc import Callable
+from types import FrameType
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
@@ -22,3 +25,10 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux":
         for setting in ((_M_TRIM_THRESHOLD, 1 << 30), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(*setting)
+
+
+def on_being_stopped(handler: Callable[[int, FrameType | None], object]) -> None:
+    """For a kill, a closed terminal, Ctrl+\\ and Ctrl+Break. What is being ignored, as under nohup, stays so."""
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), handler)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from rendered import TAKES, track, videos, world_error
 
 from limber.addon.capture.formats.calibration import read_calibration
@@ -19,6 +20,19 @@ def test_one_camera(tmp_path):
 
 def test_three_calibrated_cameras(tmp_path):
     assert world_error("dance", track("dance", tmp_path, *videos("dance", 3), *calibration("dance"))) < 0.02
+
+
+def test_lenses_without_poses_are_kept_and_the_poses_found(tmp_path):
+    lines = calibration("dance")[1].read_text().splitlines()
+    (tmp_path / "c.toml").write_text("\n".join(line for line in lines if not line.startswith(("rota", "transl"))))
+    take = track("dance", tmp_path, *videos("dance", 2), "--calibration", tmp_path / "c.toml", "--preset=fast")
+    assert [view.camera.focal[0] for view in take.views] == pytest.approx([1004.6, 914.0], rel=1e-3)
+    assert world_error("dance", take, aligned=True) < 0.025
+
+
+def test_a_short_range_of_two_videos(tmp_path):
+    given = [*videos("dance", 2), *calibration("dance"), "--in-step", "--start", 1, "--end", 1.4]
+    assert len(track("dance", tmp_path, *given).times) == 13
 
 
 def test_a_moving_camera_is_noticed_and_followed(tmp_path):

@@ -1,3 +1,5 @@
+import os
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +8,7 @@ from studio import camera_at
 
 from limber.addon.capture.formats.calibration import read_calibration, write_calibration
 from limber.addon.capture.media.footage_info import FootageInfo
-from limber.addon.capture.stage.calibration import cameras_for, match_names
+from limber.addon.capture.stage.calibration import cameras_for, choose_cameras
 from limber.tracking_core.errors import InputError
 
 CAMERA = replace(camera_at(40), centre=np.array([630.0, 370]), distortion=np.array([-0.1, 0.05, 0.01, -0.02, 0.01]))
@@ -36,8 +38,8 @@ def pixels(camera):
     return camera.project(POINTS, np.zeros(1, int))[0]
 
 
-def footage(width=1280, height=720, **rest):
-    return [FootageInfo("clips/cam1.mp4", width, height, 30, 1, 30, **rest)]
+def footage(width=1280, height=720, path="clips/cam1.mp4", **rest):
+    return [FootageInfo(path, width, height, 30, 1, 30, **rest)]
 
 
 @pytest.fixture
@@ -63,14 +65,67 @@ def test_caliscope_s_pairs_and_unplaced_cameras_are_passed_over(tmp_path):
     assert list(read_calibration(tmp_path / "config.toml")) == ["cam_3"]
 
 
-def test_a_mild_fisheye_projects_as_opencv_defines_it(tmp_path):
-    (tmp_path / "c.toml").write_text(CALISCOPE.replace("0.05, 0.01, -0.02, 0.01", "0.05, 0, 0") + "fisheye = true")
+def test_a_fisheye_projects_as_opencv_defines_it_and_is_saved_as_one(tmp_path):
+    text = CALISCOPE.replace("0.05, 0.01, -0.02, 0.01", "0.05, 0, 0").replace("1000", "500") + "fisheye = true"
+    (tmp_path / "c.toml").write_text(text)
+    write_calibration(tmp_path / "c.toml", read_calibration(tmp_path / "c.toml"))
     (camera,) = read_calibration(tmp_path / "c.toml").values()
-    angles, bearing = np.linspace(0, 0.74, 30)[:, None], np.array([0.87, 0.49]) / np.hypot(0.87, 0.49)
+    angles, bearing = np.linspace(0, 1.4, 30)[:, None], np.array([0.87, 0.49]) / np.hypot(0.87, 0.49)
     local = np.hstack([np.tan(angles) * bearing, np.ones((30, 1))])
-    expected = 1000 * angles * (1 - 0.1 * angles**2 + 0.05 * angles**4) * bearing + (630, 370)
-    np.testing.assert_allclose(camera.to_pixels(local), expected, atol=1)
-    np.testing.assert_allclose(camera.rays(expected), local, atol=0.003)
+    expected = 500 * angles * (1 - 0.1 * angles**2 + 0.05 * angles**4) * bearing + (630, 370)
+    np.testing.assert_allclose(camera.to_pixels(local), expected, atol=1e-6)
+    np.testing.assert_allclose(camera.rays(expected), local, atol=1e-6)
+
+
+def test_qualisys_s_hybrid_and_video_cameras_are_all_read(tmp_path):
+    video = QUALISYS[QUALISYS.index('<camera serial="12"') : QUALISYS.index("</cameras>")]
+    hybrid = video.replace('"12" model="Miqus Video"', '"14" model="Miqus Hybrid"')
+    (tmp_path / "c.qca.txt").write_text(QUALISYS.replace(video, video + hybrid))
+    assert list(read_calibration(tmp_path / "c.qca.txt")) == ["12", "14"]
+
+
+@pytest.mark.parametrize("spare", ["size = [1, 1]", LENS, "matrix = 'null'\nsize = [640, 480]"], ids=range(3))
+def test_only_a_camera_that_is_used_can_be_at_fault(tmp_path, spare):
+    (tmp_path / "c.toml").write_text(f"[cameras.2]\n{spare}\n" + CALISCOPE.replace("cameras.3", "cameras.1"))
+    np.testing.assert_allclose(pixels(*cameras_for(tmp_path / "c.toml", footage())), pixels(CAMERA), atol=1e-6)
+    with pytest.raises(InputError, match="camera 2 has"):
+        cameras_for(tmp_path / "c.toml", footage(path="cam2.mp4"))
+
+
+@pytest.mark.parametrize("pose", ["", "rotation = [0, 0, 0]\ntranslation = [0.0, 0.0, 0.0]", "rotation = 'null'"])
+def test_lenses_without_poses(tmp_path, pose):
+    (tmp_path / "c.toml").write_text(f"[a]\n{LENS.split('rotation')[0]}{pose}")
+    chosen = choose_cameras(tmp_path / "c.toml", footage())
+    assert (chosen.placed, chosen.warnings, chosen.cameras[0].centre.tolist()) == (False, [], [630, 370])
+
+
+@pytest.mark.parametrize("path", ["dance.mp4", "take_1.mp4", "IMG_0001.MOV", "1/dance.mp4"])
+def test_one_video_that_is_named_like_no_camera_of_several_is_refused(saved, path):
+    with pytest.raises(InputError, match=r"none of its cameras \(.*Cam_01\) is named like"):
+        cameras_for(saved, footage(path=path))
+
+
+@pytest.mark.parametrize("path", ["cam01/dance.mp4", "camera1_take2.mp4", "take2-CAM_1.mp4"])
+def test_one_video_finds_its_camera(saved, path):
+    np.testing.assert_allclose(pixels(*cameras_for(saved, footage(path=path))), pixels(CAMERA))
+
+
+def test_a_pickle_is_named_and_never_run(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    for name, cause in (("cameraIntrinsicsExtrinsics.pickle", "is a Python pickle"), ("c.toml", "is a binary file")):
+        (tmp_path / name).write_bytes(pickle.dumps(Trap()))
+        with pytest.raises(InputError, match=cause):
+            read_calibration(tmp_path / name)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_name_that_is_not_unicode_is_saved_and_still_matches(tmp_path):
+    write_calibration(tmp_path / "c.toml", {"other": camera_at(0), "caf\udce9\x7f": CAMERA})
+    found = cameras_for(tmp_path / "c.toml", footage(path="caf\udce9\x7f.mp4"))
+    np.testing.assert_allclose(pixels(*found), pixels(CAMERA))
 
 
 def test_scaled_and_trimmed_footage(saved):
@@ -87,7 +142,7 @@ def test_footage_turned_by_its_flag(saved):
 def test_a_calibration_for_other_footage_is_named(saved):
     with pytest.raises(InputError, match=r"c.toml: camera Cam_01 is for 1280x720 .* 640x480"):
         cameras_for(saved, footage(640, 480))
-    with pytest.raises(InputError, match="2 placed cameras, but there are 3"):
+    with pytest.raises(InputError, match="2 cameras, but there are 3"):
         cameras_for(saved, 3 * footage())
 
 
@@ -102,8 +157,10 @@ def test_a_calibration_for_other_footage_is_named(saved):
         (["IMG_4411", "clip"], ["a", "b"], [0, 1]),
     ],
 )
-def test_names(views, cameras, expected):
-    assert match_names(views, cameras) == [cameras[index] for index in expected]
+def test_names(tmp_path, views, cameras, expected):
+    write_calibration(tmp_path / "c.toml", {name: camera_at(0, focal=900 + n) for n, name in enumerate(cameras)})
+    found = cameras_for(tmp_path / "c.toml", [footage(path=f"clips/{view}.mp4")[0] for view in views])
+    assert [camera.focal[0] - 900 for camera in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -111,11 +168,14 @@ def test_names(views, cameras, expected):
     [
         ("", "no cameras"),
         ("[a", "not a calibration"),
-        (CALISCOPE.replace("1000", "400") + "fisheye = true", "fisheye lens that is too wide"),
+        ("<opencv_storage/>", "its XML starts with <opencv_storage>"),
+        (CALISCOPE.replace("-0.02, 0.01]", "-0.02, 0.01, 1, 0, 0]"), "more than the 5 terms"),
+        (CALISCOPE.replace("distortions", "dist_coeffs"), "'dist_coeffs' where 'distortions'"),
+        (CALISCOPE.replace("630], [0, 1000, 370], [0, 0, 1", "0], [0, 1000, 0], [630, 370, 1"), "'matrix' that is not"),
         (CALISCOPE.replace("translation", "t"), "camera 3 has no 'translation'"),
         (CALISCOPE.replace("630", "nan"), "9 numbers for 'matrix'"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_faults_are_named(tmp_path, text, cause):
     (tmp_path / "c.toml").write_text(text)

@@ -5,18 +5,25 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
-from puppet import LIMB_JOINTS, SKELETON, depth_pictures, joint_error, performance, room_depths, small_camera
+from puppet import LIMB_JOINTS, SKELETON, depth_pictures, joint_error, performance, render, room_depths, small_camera
+from studio import camera_at
 
+from limber.addon.capture.bank_file import template_poses
 from limber.addon.capture.cli import main
 from limber.addon.capture.formats.calibration import write_calibration
+from limber.addon.capture.formats.depth_exr import read_exr
 from limber.addon.capture.formats.ply import read_ply
 from limber.addon.capture.media.depth_sequence import DepthSequence
 from limber.addon.capture.take_file import read_take_file
 from limber.tracking_core.body.flesh import PARTS
+from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.errors import InputError
+from limber.tracking_core.sensing.clouds import sense
+from limber.tracking_core.sensing.depth_view import DepthView
 from limber.tracking_core.sensing.room import Room
 
 CAMERA, TRUTH = small_camera(), performance(9)
+CASES = Path(__file__).parents[2] / "cases"
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +84,46 @@ def test_waist_up_with_a_typed_lens_and_no_floor():
     seen = take.views[0].camera.to_local(found.skeleton.pose(found.states).markers[:, arms], frames)
     assert np.linalg.norm(seen - camera.to_local(SKELETON.pose(TRUTH).markers[:, arms], frames), axis=-1).mean() < 0.04
     assert found.confidence[:, 3:].max() < 0.3 < found.confidence[:, 0].min()
+
+
+@pytest.mark.parametrize("eye", [0.9, 2.2])
+def test_a_person_who_was_cut_out_stands_on_the_floor(eye):
+    aimed, standing = camera_at(0, 3.4, eye), np.repeat(template_poses()[:1], 4, 0)
+    camera = replace(CAMERA, rotations=aimed.rotations, positions=aimed.positions)
+    write_pngs([render(state, camera)[1] for state in standing])
+    take = track("--intrinsics", "260", "260", "127.5", "95.5")
+    found = take.performances[0]
+    assert found.skeleton.pose(found.states).markers[..., 2].min() == pytest.approx(0, abs=0.03)
+    assert take.views[0].camera.rotations[0, 2] @ camera.rotations[0, 2] > np.cos(np.radians(6))
+
+
+def test_blender_s_exr_files_give_the_depth():
+    """Of its default cube, from a File Output node and in multilayer renders."""
+    first, *others = (read_exr(path) for path in sorted(CASES.glob("*.exr")))
+    assert (first.shape, first[32, 47], first[0, 0]) == ((64, 96), pytest.approx(9.74, abs=0.01), 1e10)
+    np.testing.assert_allclose(others, [first, first], rtol=1e-5)
+
+
+def test_a_damaged_exr_gives_a_picture_or_a_clear_error():
+    clean, rng, outcomes = np.fromfile(CASES / "blender_5_multilayer.exr", np.uint8), np.random.default_rng(0), set()
+    for _ in range(300):
+        damaged = clean.copy()
+        damaged[rng.integers(2000, size=2)] = rng.choice([0, 1, 16, 128, 255], 2)
+        damaged.tofile("a.exr")
+        try:
+            outcomes.add(read_exr(Path("a.exr")).ndim)
+        except InputError:
+            outcomes.add("refused")
+    assert outcomes == {2, "refused"}
+
+
+def test_legs_behind_a_table_are_not_taken_for_soles():
+    room, depths = Room(CAMERA), render(TRUTH[0], CAMERA)[1]
+    depths[145:] = 1.5
+    room.learn([depths] * 3)
+    sensed = sense(room, depths, depths > 2, CAMERA)
+    level = replace(Camera.usual(CAMERA.size), focal=CAMERA.focal)
+    assert not DepthView.of({0: sensed}, 1, replace(room, floor=None), level, None).has_floor
 
 
 def test_floor_wall_and_furniture_are_removed(pictures):

@@ -1,6 +1,7 @@
 """The command line on a full disk, when it is stopped, and past its limits."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -22,12 +23,12 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="uses a resource limi
 @pytest.fixture(scope="module")
 def take(tmp_path_factory):
     path = tmp_path_factory.mktemp("take") / "a.limber"
-    write_take_file(path, TakeFile(made_take(4), (probe(DEMO),), Job((str(DEMO),))))
+    write_take_file(path, TakeFile(made_take(1.5), (probe(DEMO),), Job((str(DEMO),))))
     return path
 
 
 def export(take, *arguments, setup="pass"):
-    script = f"import sys, resource; {setup}; from limber.addon.capture.cli import main; sys.exit(main())"
+    script = f"import sys, resource, signal; {setup}; from limber.addon.capture.cli import main; sys.exit(main())"
     command = [sys.executable, "-B", "-c", script, "export", take, *arguments]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
@@ -35,23 +36,25 @@ def export(take, *arguments, setup="pass"):
 @posix_only
 @pytest.mark.parametrize(("option", "name"), [("-o", "a.bvh"), ("-o", "a.limber"), ("--overlay", "a.mp4")])
 def test_a_full_disk_gets_one_line_and_keeps_the_old_file(take, tmp_path, option, name):
-    (tmp_path / name).write_text("old")
+    assert main(["export", str(take), option, str(tmp_path / name)]) == 0
+    old = (tmp_path / name).read_bytes()
     process = export(take, option, tmp_path / name, setup="resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))")
     (line,) = process.communicate(timeout=120)[1].splitlines()
     assert process.returncode == 2
     assert f"{name}: cannot be written" in line
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(name, old)]
 
 
 @posix_only
-def test_being_stopped_leaves_no_half_written_overlay(take, tmp_path):
-    process = export(take, "--overlay", tmp_path / "a.mp4")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_being_stopped_leaves_no_half_written_overlay(take, tmp_path, name):
+    process = export(take, "--overlay", tmp_path / "a.mp4", setup="signal.signal(signal.SIGHUP, signal.SIG_DFL)")
     written = 0
     while process.poll() is None and not written:
         time.sleep(0.01)
         with suppress(FileNotFoundError):  # the empty file that tries the folder comes and goes
             written = sum(path.stat().st_size for path in tmp_path.iterdir())
-    process.terminate()
+    process.send_signal(getattr(signal, name))
     assert process.communicate(timeout=120)[1] == ""
     assert (process.returncode, list(tmp_path.iterdir())) == (130, [])
 

@@ -2,6 +2,7 @@
 
 import os
 
+import av
 import numpy as np
 import pytest
 from clips import write_video
@@ -52,6 +53,7 @@ def check(footage, times, indices=None, shown=None):
         ("interlaced.mp4", {"options": {"x264-params": "tff=1"}}),
         ("hdr.mov", {"codec": "libx265", "pixels": "yuv420p10le", "options": {
             "x265-params": "log-level=none:colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc"}}),
+        ("constant.mp4", {"options": {"x264-params": "colormatrix=bt2020c"}}),
         ("танец 踊り: 100%d.mp4", {}),
     ],
 )  # fmt: skip
@@ -86,6 +88,22 @@ def test_exif_orientation(tmp_path, suffix, orientation):
     as_info_says = np.rot90(stored[0], footage.info.rotation // 90)[:, :: -1 if footage.info.mirrored else 1]
     for picture in (as_info_says, next(footage.frames(np.arange(1))).sample(IDENTITY, 160, 96)):
         np.testing.assert_allclose(square_at(picture), square_at(shown), atol=0.6)
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv444p10le"])
+def test_ycgco(tmp_path, pixels):
+    red, green, blue = 250, 200, 120
+    values = (red + 2 * green + blue) / 4, (2 * green - red - blue) / 4 + 128, (red - blue) / 2 + 128
+    planes = np.tile(np.rint(values).astype(np.uint8)[:, None, None], (64, 64))
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        options = {"x264-params": "colormatrix=YCgCo:fullrange=on", "crf": "5"}
+        stream = container.add_stream("libx264", 30, options, width=64, height=64, pix_fmt=pixels)
+        for _ in range(2):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")))
+        container.mux(stream.encode())
+    frame = next(open_footage(tmp_path / "a.mp4").frames(np.arange(1)))
+    for picture in (np.asarray(frame.image()), frame.sample(IDENTITY, 64, 64)):
+        np.testing.assert_allclose(picture[32, 32], (red, green, blue), atol=5)
 
 
 def test_wide_pixels(tmp_path):

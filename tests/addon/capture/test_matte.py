@@ -28,13 +28,18 @@ def sequence(convert):
     return write
 
 
-def with_alpha(folder):
-    with av.open(str(folder / "keyed.mov"), "w") as container:
-        stream = container.add_stream("qtrle", 30, width=128, height=96, pix_fmt="argb")
-        for mask in MASKS:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([NOISE, mask * np.uint8(255)]), "rgba")))
-        container.mux(stream.encode())
-    return folder / "keyed.mov"
+def with_alpha(name, codec, pixels):
+    def write(folder):
+        with av.open(str(folder / name), "w") as container:
+            stream = container.add_stream(codec, 30, width=128, height=96, pix_fmt=pixels, bit_rate=4_000_000)
+            stream.options = {"auto-alt-ref": "0"} if "vpx" in codec else {}
+            for mask in MASKS:
+                picture = av.VideoFrame.from_ndarray(np.dstack([NOISE, mask * np.uint8(255)]), "rgba")
+                container.mux(stream.encode(picture))
+            container.mux(stream.encode())
+        return folder / name
+
+    return write
 
 
 KINDS = {
@@ -45,7 +50,12 @@ KINDS = {
     "twice the size": sequence(lambda mask: Image.fromarray(mask).resize((256, 192))),
     "alpha": sequence(lambda mask: Image.fromarray(np.dstack([NOISE, mask * np.uint8(255)]))),
     "video": lambda folder: write_video(folder / "m.mp4", [np.dstack([m * np.uint8(255)] * 3) for m in MASKS]),
-    "video with alpha": with_alpha,
+    "mirrored video": lambda folder: write_video(
+        folder / "m.mp4", [np.dstack([m[:, ::-1] * np.uint8(255)] * 3) for m in MASKS], flips=(True, False)
+    ),
+    "video with alpha": with_alpha("keyed.mov", "qtrle", "argb"),
+    "VP8 with alpha": with_alpha("keyed.webm", "libvpx", "yuva420p"),
+    "VP9 with alpha": with_alpha("keyed.webm", "libvpx-vp9", "yuva420p"),
 }
 
 
@@ -61,6 +71,12 @@ def test_every_kind_of_matte_gives_the_outline(kind, footage, tmp_path):
     assert list(masks) == [1, 4]
     np.testing.assert_allclose(np.linalg.norm(outline.pixels - (60, 50), axis=1), 20, atol=0.7)
     assert ((outline.pixels - (60, 50)) / 20 * outline.normals).sum(1).mean() > 0.9
+
+
+def test_a_mask_for_each_frame_of_a_video_whose_rate_varies(tmp_path):
+    footage = open_footage(write_video(tmp_path / "a.mp4", [NOISE] * 6, times=np.array([0, 1, 2, 6, 7, 8]) / 30))
+    masks = dict(Matte(str(KINDS["one bit"](tmp_path)), footage).masks(np.arange(6)))
+    assert [np.array_equal(np.asarray(masks[frame]) > 0, mask) for frame, mask in enumerate(MASKS)] == [True] * 6
 
 
 @pytest.mark.parametrize(
