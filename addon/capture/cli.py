@@ -81,6 +81,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="X Y [SECONDS]: a pixel on the performer, and when",
     )
+    add("--hands", action=argparse.BooleanOptionalAction, help="track the fingers; by default, where they can be read")
+    add("--face", action=argparse.BooleanOptionalAction, help="track the face; likewise")
 
     add = track.add_argument_group("the footage").add_argument
     add("--start", action=_Once, type=float, metavar="SECONDS", help="where to start in the first video")
@@ -154,7 +156,15 @@ def _add_outputs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to write").add_argument
     add("--smoothness", type=float, metavar="0..10", help="times the usual strength (default: 1)")
     add("--foot-lock", type=float, metavar="0..10", help="likewise; 0 lets the feet slide")
-    add("-o", "--output", type=Path, action="append", default=[], metavar="OUT", help=".bvh, .trc, .csv or .limber")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="OUT",
+        help=".bvh, .trc, .csv, .face.csv, .limber",
+    )
     add(
         "--overlay",
         action=_Once,

@@ -44,6 +44,7 @@ class Job:
         bank: A file of rendered templates, in place of the default body's.
         start_pose: A file with a pose that the user set on one frame.
         subject: A pixel x, y on the performer in the first video, and the seconds at which, if not the start.
+        hands, face: Whether to track the fingers, and the face; None for where they are large enough to read.
         modes: How many hypotheses the MHT keeps; None for the usual number.
         people: How many to track, the most prominent first; None for everyone.
         cache: A folder that keeps detections between runs; None keeps nothing.
@@ -78,6 +79,8 @@ class Job:
     bank: str | None = None
     start_pose: str | None = None
     subject: tuple[float, ...] = ()
+    hands: bool | None = None
+    face: bool | None = None
 
     def checked(self) -> "Job":
         """This job, if it can be run. It is not checked when it is made, as a take file keeps the job of its day."""

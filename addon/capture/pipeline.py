@@ -25,6 +25,7 @@ from .sources.stereo import StereoFeed
 from .sources.templates import TemplateFeed
 from .stage.cast import Performer, align_views, by_rank, choose, remarks_on
 from .stage.inputs import Input, listen, open_inputs, take_times
+from .stage.sense import doubts_about
 from .stage.staging import Stage, set_stage
 from .take_file import TakeFile
 from .tasks.progress import Progress, Status
@@ -102,7 +103,9 @@ def _take(
     progress.warn(f"{inputs[0].footage.info.path}: {remark}" for remark in remarks_on(cast, everyone, wanted))
     infos = tuple(given.footage.info for given in inputs)
     views = tuple(View(info.path, stage.cameras[k], info.fps, stage.starts[k]) for k, info in enumerate(infos))
-    return TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))
+    take_file = TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))
+    progress.warn(doubts_about(take_file, is_only_shot=share == 1))
+    return take_file
 
 
 def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Report) -> list[tuple[Detections, ...]]:
@@ -111,7 +114,7 @@ def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Re
     people = job.people and job.people + (len(inputs) > 1)
     subject = job.subject and (*job.subject, job.start)[:3]
     mask_every = min((feed.mask_every for feed in feeds if feed.mask_every), default=0)
-    pace = Pace(PRESETS[job.preset].stride, PRESETS[job.preset].calm, mask_every)
+    pace = Pace(PRESETS[job.preset].stride, PRESETS[job.preset].calm, mask_every, job.search.keeps_several)
 
     def detect(view: int, given: Input) -> tuple[Detections, ...]:
         def watch(frame: Frame, pixels: Floats, confidence: Floats) -> None:

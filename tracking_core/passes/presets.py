@@ -7,6 +7,11 @@ class Search(NamedTuple):
     tracker: str = "mht"  # one of `filtering.TRACKERS`
     modes: int = 10
 
+    @property
+    def keeps_several(self) -> bool:
+        """Whether there is room for a hypothesis beside the best."""
+        return self.modes > 1 and self.tracker != "kalman"
+
 
 class Preset(NamedTuple):
     stride: int  # The detector looks at one frame in this many, while no limb is faster than `calm`.

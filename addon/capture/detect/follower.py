@@ -110,7 +110,9 @@ class Follower:
         self._calm = all(self._is_calm(lead) for lead in self._leads if lead.track in wanted)
         for lead in self._leads:
             if lead.track in wanted or not self._is_calm(lead) or frame.time - lead.looked > _RIVAL_EVERY:
-                self._detections[lead] = self._detector.detect(frame, _expected(lead, frame.time))
+                self._detections[lead] = self._detector.detect(
+                    frame, _expected(lead, frame.time, self._pace.hypotheses)
+                )
         self._searches = [self._detector.search(frame, tile) for tile in self._tiles(frame.time)]
 
     def _is_calm(self, lead: _Lead) -> bool:
@@ -152,14 +154,14 @@ class Follower:
         track, lead.looked = lead.track, frame.time
         if seen and lead.misses and seen.is_weak and track.appearance.distance(seen.appearance) > UNLIKE:
             seen = None  # Something else lies where they were expected.
-        if seen and seen.is_weak and track in self.wanted(frame.time):
+        if seen and seen.is_weak and self._pace.hypotheses and track in self.wanted(frame.time):
             seen = self._retried(lead, frame, seen)
         elif seen:
             lead.retries = 0
         if seen:
             recovered = lead.misses or seen.improves_on(track.last)
             track.extend(seen)
-            if recovered:
+            if recovered and self._pace.hypotheses:
                 self._follow_back(track)
         lead.misses = 0 if seen else lead.misses + 1
 
@@ -180,7 +182,7 @@ class Follower:
             if misses == 2 or (known and not (known.is_weak and later.improves_on(known))):
                 return
             seen = self._detector.detect(frame, later.region).result()
-            if not seen or later.improves_on(seen):
+            if self._pace.hypotheses and (not seen or later.improves_on(seen)):
                 turns = [self._detector.detect(frame, crop) for crop in turned(later, TURNS[0])]
                 seen = max(filter(None, [seen, best_of(turns)]), key=lambda each: each.score, default=None)
             if not seen or later.appearance.distance(seen.appearance) > UNLIKE:
@@ -202,7 +204,7 @@ class Follower:
             tried.append(region)
             if any(not seen.is_weak and seen.distance_to(region.centre) < 0.04 for seen in held):
                 continue
-            seen = first_fit(self._detector, frame, region)
+            seen = first_fit(self._detector, frame, region, self._pace.hypotheses)
             if seen and seen.landmarks.presence > 0.9 and (self._holder(seen) or self._has_room_for(seen)):
                 self._take_up(seen)
 
@@ -260,10 +262,10 @@ class Follower:
         return float(min(least, 0.5 * self._subject.region.side) if self._subject else least)
 
 
-def _expected(lead: _Lead, time: float) -> Region:
+def _expected(lead: _Lead, time: float, may_turn: bool) -> Region:
     """Someone who has vanished is looked for in turn where they would have flown, walked and tipped over to."""
-    if lead.misses % 4 < 2:
-        return lead.track.predict(time, level=lead.misses % 4 == 1)
+    if lead.misses % 4 < 2 or not may_turn:
+        return lead.track.predict(time, level=lead.misses % 2 == 1)
     (region,) = turned(lead.track.last, [TURNS[0][lead.misses % 2]])
     return replace(region, centre=(region.centre + lead.track.predict(time).centre) / 2)
 

@@ -20,6 +20,7 @@ class Pace(NamedTuple):
     stride: int = 1
     calm: float = 0.0
     mask_every: int = 0  # frames; 0 for none
+    hypotheses: bool = True  # whether a body that is held badly is tried in other crops
 
     @property
     def calm_for_keys(self) -> float:

@@ -46,11 +46,11 @@ def best_of(futures: Iterable[Future[Detection | None]]) -> Detection | None:
     return max(filter(None, found), key=lambda seen: seen.score, default=None)
 
 
-def first_fit(detector: Detector, frame: Frame, region: Region) -> Detection | None:
+def first_fit(detector: Detector, frame: Frame, region: Region, may_turn: bool = True) -> Detection | None:
     """The best fit of someone whom the person detector has found. Its tilt is often wrong."""
     angles = [region.angle, 0.0] if np.cos(region.angle) < 0.9 else [region.angle]
     seen = best_of(detector.detect(frame, Region(region.centre, region.side, angle)) for angle in angles)
-    if seen and seen.is_weak:
+    if seen and seen.is_weak and may_turn:
         other = best_of(detector.detect(frame, crop) for crop in turned(seen, TURNS[0] + TURNS[1]))
         seen = other if other and other.improves_on(seen) else seen
     # The person detector's crop is rough, and the next frames' crops are placed from this one.

@@ -34,7 +34,7 @@ class StereoFeed(Feed):
 
     @classmethod
     def open(cls, job: Job, inputs: Sequence[Input], times: Floats) -> Self | None:
-        if job.stereo and job.calibration and len(job.videos) > 1:
+        if job.stereo and inputs[0].calibration and len(job.videos) > 1:
             return cls([given.footage for given in inputs], times, PRESETS[job.preset].stereo_every)
         return None
 
