@@ -21,7 +21,9 @@ NAMES = {
 }
 
 
-def made_rig(scheme="mixamo", arm_drop=0.0, spine=3, thigh=0.42, shin=0.42, twist_bones=False, y_up=False, seed=0):
+def made_rig(
+    scheme="mixamo", arm_drop=0.0, spine=3, thigh=0.42, shin=0.42, twist_bones=False, y_up=False, seed=0, root=True
+):
     """An armature with random bone rolls, and the bone that it has for each part."""
     names = dict(zip(PARTS, NAMES[scheme].split(), strict=True))
     armature, roles = new_armature(scheme, bpy.context.scene.collection), {}
@@ -41,10 +43,11 @@ def made_rig(scheme="mixamo", arm_drop=0.0, spine=3, thigh=0.42, shin=0.42, twis
                 roles[side + part] = parent.name
             return parent
 
-        root = add("root", None, (0, 0, 0), (0, 0.3, 0))
+        top = add("root", None, (0, 0, 0), (0, 0.3, 0)) if root else None
         heights = [0.02, *np.linspace(0.1, 0.55, spine + 1), 0.65, 0.85]
-        chain(root, ["Hips", *["Spine"] * spine, "Neck", "Head"], [hips + Vector((0, 0, z)) for z in heights])
-        roles["Root"], roles["Spine2"] = "root", roles.pop("Spine")
+        chain(top, ["Hips", *["Spine"] * spine, "Neck", "Head"], [hips + Vector((0, 0, z)) for z in heights])
+        roles["Spine2"] = roles.pop("Spine")
+        roles |= {"Root": "root"} if root else {}
         for side, sign in (("Left", 1), ("Right", -1)):
             along, shoulder = (
                 Vector((sign * np.cos(arm_drop), 0, -np.sin(arm_drop))),
@@ -62,6 +65,7 @@ def made_rig(scheme="mixamo", arm_drop=0.0, spine=3, thigh=0.42, shin=0.42, twis
                 forearm.parent = add(f"upperarm_roll_{side}", upper, upper.center, upper.tail)
     if y_up:  # as FBX files arrive: centimetres, lying on their backs, with the object standing them up
         armature.data.transform(Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Scale(100, 4))
+        armature.data.update_tag()
         armature.rotation_euler.x, armature.scale = np.pi / 2, (0.01,) * 3
     bpy.context.view_layer.update()
     return armature, roles

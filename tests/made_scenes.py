@@ -13,7 +13,8 @@ from mathutils import Vector
 from limber.addon.capture.job import Job
 from limber.addon.capture.media.footage_info import FootageInfo
 from limber.addon.capture.take_file import TakeFile, write_take_file
-from limber.addon.scene.armature import select_only
+from limber.addon.scene.actions import assign_action
+from limber.addon.scene.armature import add_armature, keys_for, select_only
 from limber.addon.scene.keying import curves_of
 from limber.addon.ui.correction_rows import add_correction
 from limber.addon.ui.opening import update_take
@@ -35,6 +36,15 @@ def open_take(take=None, footage=FOOTAGE):
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.limber.open_take(filepath=str(write_take(Path(folder, "take.limber"), take, footage)))
     return bpy.context.object
+
+
+def animated_skeleton():
+    """Just the armature of a take, which is quicker."""
+    performance = made_take().performances[0]
+    armature = add_armature("source", performance.skeleton, bpy.context.scene.collection)
+    keys = keys_for(armature, performance.skeleton, np.arange(1, 74), performance.states)
+    assign_action(armature, keys.action("walk"))
+    return armature
 
 
 def pin_hand(armature, frame=20, lift=0.15):

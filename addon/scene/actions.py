@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 
 from ...tracking_core.errors import InputError
+from .action_tags import SEAL
 from .keying import Keys, curves_in
 
 Player: TypeAlias = bpy.types.AnimData | bpy.types.NlaStrip  # Both have an `action` and an `action_slot`.
 
-SEAL = "limber_keys"  # on an action: its digest when Limber last wrote it
 _PLAIN = {"action_influence": 1.0, "action_blend_type": "REPLACE"}
 
 
@@ -98,6 +98,15 @@ def players_of(owner: bpy.types.ID) -> list[Player]:
         return []
     strips = [strip for track in animation.nla_tracks for strip in within(track.strips)]
     return [player for player in (*strips, animation) if player.action]
+
+
+def repeat_for_ever(action: bpy.types.Action) -> None:
+    """Mark a loop as one, and have it play on beyond its ends, travelling as it goes."""
+    action.frame_range, action.use_cyclic = action.curve_frame_range, True
+    for curve in curves_in(action, action.slots[0]):
+        cycles = curve.modifiers.new("CYCLES")
+        if curve.data_path.endswith("location"):
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
 
 
 def seal(action: bpy.types.Action) -> bpy.types.Action:

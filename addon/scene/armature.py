@@ -8,10 +8,11 @@ import numpy as np
 
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
+from ...tracking_core.clips.pose import BoneMotion
 from ...tracking_core.errors import InputError
 from .keying import Keys
 from .placement import applied_transform, rest_points, transformed
-from .rig import BoneMotion, Rig, nearest_rotation
+from .rig import Rig, nearest_rotation
 
 
 def select_only(*objects: bpy.types.Object) -> None:
@@ -21,6 +22,24 @@ def select_only(*objects: bpy.types.Object) -> None:
     for item in objects:
         item.select_set(True)
     bpy.context.view_layer.objects.active = objects[0]
+
+
+@contextmanager
+def keeping_selection() -> Iterator[None]:
+    """The block runs in Object Mode. Then the selection, the active object and its mode are as they were."""
+    objects = bpy.context.view_layer.objects
+    selected, active = list(objects.selected), objects.active
+    mode = active.mode if active else "OBJECT"
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        for item in selected:
+            item.select_set(True)
+        objects.active = active
+        if mode != "OBJECT":
+            bpy.ops.object.mode_set(mode=mode)
 
 
 @contextmanager

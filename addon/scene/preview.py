@@ -35,6 +35,7 @@ def add_stand_in(
     show_footage(camera, view, pictures, timeline, scene)
     armature = add_armature("Start pose", skeleton, collection)
     armature.data.transform(Matrix.Scale(unit, 4))
+    armature.data.update_tag()
     armature[CAMERA_KEY] = camera
     select_only(armature)
     bpy.ops.object.mode_set(mode="POSE")

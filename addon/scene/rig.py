@@ -1,27 +1,16 @@
 """Any armature's bones as arrays, and keys that put them where we want them in the world."""
 
+import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...tracking_core.clips.pose import BoneMotion
 from ...tracking_core.errors import InputError
 from .keying import Keys
 from .timeline import stage_for
-
-
-@dataclass(frozen=True)
-class BoneMotion:
-    """A bone through time, in the world: its `turn` (T, 3, 3) away from rest, and its `head` (T, 3)."""
-
-    turn: np.ndarray
-    head: np.ndarray
-
-    def carry(self, offset: np.ndarray) -> np.ndarray:
-        """The path (T, 3) of a point that rides on the bone, `offset` (3,) from its head at rest."""
-        return self.head + self.turn @ offset
 
 
 def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
@@ -69,8 +58,28 @@ class Rig:
     def is_mirrored(self) -> bool:
         return bool(np.linalg.det(self.placement) < 0)
 
+    @property
+    def is_constrained(self) -> bool:
+        return any(bone.constraints for bone in self.object.pose.bones)
+
+    def posed(self, frame: int) -> "Rig":
+        """As if it rested as it is on this frame."""
+        posed = copy.copy(self)
+        posed.rest = {name: matrix.copy() for name, matrix in self.rest.items()}
+        for name, motion in self.sample(list(self.rest), np.array([frame])).items():
+            posed.rest[name][:3] = np.column_stack([motion.turn[0] @ self.rest[name][:3, :3], motion.head[0]])
+        return posed
+
     def head(self, name: str) -> np.ndarray:
         return self.rest[name][:3, 3]
+
+    def tail(self, name: str) -> np.ndarray:
+        return self.head(name) + self.rest[name][:3, 1] * self.object.data.bones[name].length
+
+    def shared_path(self, first: str, second: str) -> list[str]:
+        """The bones that both hang from, or are, from the top down."""
+        others = {second, *self.ancestors(second)}
+        return [name for name in (*reversed(self.ancestors(first)), first) if name in others]
 
     def ancestors(self, name: str) -> list[str]:
         """From the bone's parent up to the top."""
@@ -122,14 +131,20 @@ class Rig:
             return self.at_rest(name, len(next(iter(motions.values())).head))
         return self.follow(name, leader, motions[leader])
 
-    def key_motions(self, keys: Keys, motions: dict[str, BoneMotion]) -> None:
-        """Key the bones in `motions`. Their other ancestors are keyed at rest, so no old pose stays on them."""
-        for name in dict.fromkeys(bone for moved in motions for bone in [*reversed(self.ancestors(moved)), moved]):
-            carried = self.carried(name, motions)
-            self.key_bone(keys, name, motions.get(name, carried), carried)
+    def key_motions(self, keys: Keys, motions: dict[str, BoneMotion]) -> dict[str, BoneMotion]:
+        """Key the bones in `motions`. Their other ancestors are keyed at rest, so no old pose stays on them.
 
-    def sample(self, names: list[str], frames: np.ndarray, placed_on: int | None = None) -> dict[str, BoneMotion]:
-        """How bones move at whole `frames` (T,), with constraints, drivers and NLA tracks applied.
+        Returns:
+            How each was taken to be carried.
+        """
+        names = dict.fromkeys(bone for moved in motions for bone in [*reversed(self.ancestors(moved)), moved])
+        carried = {name: self.carried(name, motions) for name in names}
+        for name in names:
+            self.key_bone(keys, name, motions.get(name, carried[name]), carried[name])
+        return carried
+
+    def matrices(self, names: list[str], frames: np.ndarray, placed_on: int | None = None) -> np.ndarray:
+        """The bones in the world (T, len(names), 4, 4) at whole `frames` (T,), with constraints, drivers and the NLA.
 
         The object stays where the rig has it; or it is there on the frame `placed_on`, and makes its own motion.
         """
@@ -143,7 +158,14 @@ class Rig:
                 evaluated.pose.bones.foreach_get("matrix", buffer)
                 world = self.world if start is None else self.world @ start @ np.array(evaluated.matrix_world)
                 poses[index] = world @ buffer.reshape(-1, 4, 4)[indices].swapaxes(1, 2)
-        return {
-            name: BoneMotion(nearest_rotation(pose[:, :3, :3] @ np.linalg.inv(self.rest[name][:3, :3])), pose[:, :3, 3])
-            for name, pose in zip(names, poses.swapaxes(0, 1), strict=True)
-        }
+        return poses
+
+    def motion_of(self, name: str, matrices: np.ndarray) -> BoneMotion:
+        """That of a bone with these world `matrices` (T, 4, 4)."""
+        turn = nearest_rotation(matrices[:, :3, :3] @ np.linalg.inv(self.rest[name][:3, :3]))
+        return BoneMotion(turn, matrices[:, :3, 3])
+
+    def sample(self, names: list[str], frames: np.ndarray, placed_on: int | None = None) -> dict[str, BoneMotion]:
+        """The `matrices`, as motions."""
+        poses = self.matrices(names, frames, placed_on).swapaxes(0, 1)
+        return {name: self.motion_of(name, pose) for name, pose in zip(names, poses, strict=True)}

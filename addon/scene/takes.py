@@ -13,7 +13,7 @@ from ...tracking_core.body.surface import rest_surface
 from ...tracking_core.take import Take, View
 from .actions import assign_action, seal
 from .armature import add_armature, keys_for, select_only
-from .body_mesh import add_body
+from .body_mesh import BODY_KEY, add_body
 from .cameras import add_camera, look_through, make_orthographic
 from .clock import scene_rate
 from .flat_armature import add_flat_armature, facing_camera
@@ -83,6 +83,20 @@ def add_take(
     select_only(*added.armatures)
     scene.frame_set(scene.frame_current)
     return added
+
+
+def copy_of_body(armature: bpy.types.Object) -> bpy.types.Object:
+    """A tracked armature and its fitted body again, with no animation, to make clips on."""
+    copy = armature.copy()
+    copy.data, copy.name = armature.data.copy(), "Character"
+    copy.animation_data_clear()
+    bpy.context.scene.collection.objects.link(copy)
+    for body in (child.copy() for child in armature.children if child.type == "MESH" and BODY_KEY in child.data):
+        body.parent, body.name, body.hide_render = copy, f"{copy.name} body", False
+        for modifier in (each for each in body.modifiers if each.type == "ARMATURE"):
+            modifier.object = copy
+        bpy.context.scene.collection.objects.link(body)
+    return copy
 
 
 def cut_between(shots: Sequence[Added], scene: bpy.types.Scene) -> None:

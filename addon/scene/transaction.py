@@ -21,3 +21,13 @@ def all_or_nothing() -> Iterator[None]:
     except BaseException:
         bpy.data.batch_remove(_data_blocks() - before)
         raise
+
+
+@contextmanager
+def temporarily() -> Iterator[set[bpy.types.ID]]:
+    """Remove the data that the block added, however it ends, but for what it adds to the set that this gives."""
+    kept = _data_blocks()
+    try:
+        yield kept
+    finally:
+        bpy.data.batch_remove(_data_blocks() - kept)

@@ -8,11 +8,14 @@ import bpy
 from . import (
     correcting,
     files,
+    finish_panels,
+    finishing,
     identity,
     overlay,
     panels,
     picking,
     properties,
+    queue,
     retargeting,
     review_panels,
     state,
@@ -30,9 +33,12 @@ _MODULES = (
     templates,
     correcting,
     retargeting,
+    finishing,
     files,
+    queue,
     panels,
     review_panels,
+    finish_panels,
 )
 _BEFORE_SAVING = (versions.stamp_settings, identity.tell_copies_apart)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -45,6 +51,7 @@ def register() -> None:
     bpy.types.Scene.limber = bpy.props.PointerProperty(type=properties.Settings)
     bpy.types.Armature.limber_bones = bpy.props.CollectionProperty(type=properties.MappedBone)
     bpy.types.Armature.limber_take = bpy.props.PointerProperty(type=take_properties.TrackedTake)
+    bpy.types.Action.limber_export = bpy.props.BoolProperty(name="Export", description="Put this clip in the file")
     overlay.register()
     bpy.types.TOPBAR_MT_file_import.append(files.draw_import_menu)
     bpy.app.handlers.load_pre.append(state.reset)
@@ -58,6 +65,7 @@ def unregister() -> None:
     bpy.app.handlers.load_pre.remove(state.reset)
     bpy.types.TOPBAR_MT_file_import.remove(files.draw_import_menu)
     overlay.unregister()
+    del bpy.types.Action.limber_export
     del bpy.types.Armature.limber_take
     del bpy.types.Armature.limber_bones
     del bpy.types.Scene.limber

@@ -14,8 +14,8 @@ import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.files import describe
-from ..capture.tasks.interface import Task
 from ..capture.tasks.progress import Status
+from ..capture.tasks.steps import in_worker
 from .state import current, reporting
 
 if TYPE_CHECKING:
@@ -111,21 +111,6 @@ def outside_edit_modes() -> Steps:
     """Wait while the user edits, sculpts or paints: those modes keep undo steps of their own, which would lose ours."""
     while current.end_work and bpy.context.mode not in ("OBJECT", "POSE"):
         yield Status("Waiting for Object or Pose Mode", 1.0)
-
-
-def in_worker(task: Task, result: Path) -> Generator[Status, None, list[str]]:
-    """Have the worker process write `result`. Returns its warnings."""
-    from ..capture.tasks.worker import Worker
-
-    worker = Worker(task, result)
-    try:
-        while not (status := worker.poll()).finished:
-            yield status
-    finally:
-        worker.cancel()
-    if status.error:
-        raise InputError(status.error)
-    return list(status.warnings)
 
 
 def surveyed(videos: tuple[str, ...], fps: float, scratch: Path) -> Generator[Status, None, list["FootageInfo"]]:

@@ -9,8 +9,9 @@ from mathutils import Vector
 
 from ...tracking_core.corrections import Correction
 from ...tracking_core.errors import InputError
+from ..capture.tasks.steps import in_worker
 from . import overlay
-from .background import Background, Steps, in_worker, outside_edit_modes
+from .background import Background, Steps, outside_edit_modes
 from .correction_rows import add_correction, add_pose
 from .identity import frame_of, take_in_hand
 from .inputs import present

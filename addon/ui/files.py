@@ -8,18 +8,21 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...tracking_core.errors import InputError
 from ..capture.files import check_writable, replacing
-from .inputs import absolute
-from .retargeting import OnActiveArmature
-from .state import reporting
+from ..scene.export.engines import ENGINES
+from .finishing import OnArmature
+from .identity import take_in_hand
+from .inputs import absolute, bone_map_of
+from .properties import ENGINE_CHOICES
+from .state import current, reporting
 
 CHARACTER_FORMATS = [
-    (".fbx", "FBX", "The armature, its meshes and its action, with your edits"),
-    (".glb", "glTF", "The armature, its meshes and its action, with your edits"),
+    (".fbx", "FBX", "The character and its animation, with your edits"),
+    (".glb", "glTF", "The character and its animation, with your edits"),
 ]
 TAKE_FORMATS = [
-    (".bvh", "BVH", "The skeleton and its motion, as tracked"),
-    (".trc", "TRC", "Joint positions as tracked, for OpenSim"),
-    (".csv", "CSV", "Joint angles as tracked"),
+    (".bvh", "BVH", "The skeleton and its motion, as tracked and corrected"),
+    (".trc", "TRC", "Joint positions as tracked and corrected, for OpenSim"),
+    (".csv", "CSV", "Joint angles as tracked and corrected"),
     (".limber", "Take", "Everything that was tracked, to open in another .blend file"),
 ]
 
@@ -41,58 +44,68 @@ class OpenTake(ImportHelper, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class Export(OnActiveArmature, ExportHelper, bpy.types.Operator):
-    """Export the active armature's animation"""
+class Export(OnArmature, ExportHelper, bpy.types.Operator):
+    """Export an armature's animation"""
 
     bl_idname = "limber.export"
     bl_label = "Export"
 
     # Only for the file browser: the path's own extension picks the format.
     filename_ext: EnumProperty(items=CHARACTER_FORMATS + TAKE_FORMATS, options={"HIDDEN"})
+    engine: EnumProperty(items=ENGINE_CHOICES, description="If not the panel's", options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return next(text for suffix, _, text in CHARACTER_FORMATS + TAKE_FORMATS if suffix == properties.filename_ext)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.filepath = bpy.path.clean_name(context.object.name) + self.filename_ext
+        name = self.armature or (context.object.name if context.object else "clip")
+        self.filepath = bpy.path.clean_name(name) + self.filename_ext
         return super().invoke(context, event)
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..capture.formats.exports import export
-        from ..scene.exporting import export_character
+        from ..scene.export.passes import export_character
+        from .clips import clips_of
         from .stored_takes import corrected_take
 
-        path = Path(absolute(self.filepath))
+        path, armature, settings = Path(absolute(self.filepath)), self.chosen(context), context.scene.limber
         suffixes = [suffix for suffix, *_ in CHARACTER_FORMATS + TAKE_FORMATS]
         if path.suffix.lower() not in suffixes:
             raise InputError(f"{path}: unknown format; choose from {', '.join(suffixes)}")
+        check_writable(path)
         if path.suffix.lower() in suffixes[: len(CHARACTER_FORMATS)]:
-            check_writable(path)
+            engine = ENGINES[self.engine if self.properties.is_property_set("engine") else settings.engine]
+            clips = clips_of(armature, settings, engine)
             with replacing(path) as partial:
-                export_character(context.object, partial)
+                export_character(armature, bone_map_of(armature), partial, clips, engine, settings.with_meshes)
         else:
-            take_file = corrected_take(context.object, everyone=path.suffix.lower() == ".limber")
-            export(path, take_file, context.object.data.limber_take.person)
-        self.report({"INFO"}, f"Wrote {path}")
+            take_file = corrected_take(armature, everyone=path.suffix.lower() == ".limber")
+            export(path, take_file, armature.data.limber_take.person)
+        current.note = f"Wrote {path.name}"
         return {"FINISHED"}
 
 
-class SaveCalibration(OnActiveArmature, ExportHelper, bpy.types.Operator):
-    """Save the cameras of the active armature's take, for other takes that are filmed from the same places"""
+class SaveCalibration(ExportHelper, bpy.types.Operator):
+    """Save the cameras of the take, for other takes that are filmed from the same places"""
 
     bl_idname = "limber.save_calibration"
     bl_label = "Save Calibration"
 
     filename_ext = ".toml"
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a tracked armature")
+        return take_in_hand(context) is not None
+
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..capture.formats.exports import export_calibration
         from .stored_takes import stored_take
 
-        export_calibration(absolute(self.filepath), stored_take(context.object))
+        export_calibration(absolute(self.filepath), stored_take(take_in_hand(context)))
         return {"FINISHED"}
 
 

@@ -4,12 +4,9 @@ import uuid
 
 import bpy
 
+from ..scene.action_tags import PERFORMANCE_KEY, SOURCE_KEY
 from .inputs import present
 from .take_properties import FILE_KEY, is_tracked
-
-# Custom properties of actions.
-SOURCE_KEY = "limber_source"  # on a retargeted one: the identity of the tracked armature
-PERFORMANCE_KEY = "limber_performance"  # on a tracked armature's own: its `TrackedTake.performance`
 
 
 def new_identity() -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from ...tracking_core.errors import InputError
+from ..scene.action_tags import POLISH_KEY
 
 _PACKAGE = __name__.removesuffix(".addon.ui.inputs")
 
@@ -66,3 +67,14 @@ def set_bone_map(scene: bpy.types.Scene, armature: bpy.types.Object, bones: dict
     for role in ROLES:
         row = rows.add()
         row.name, row.bone = role, bones.get(role, "")
+
+
+def actions_for(armature: bpy.types.Object) -> list[bpy.types.Action]:
+    """Those that move this armature's bones and no others, but for layers of polish."""
+
+    def fits(action: bpy.types.Action) -> bool:
+        bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+        groups = [[group.name in armature.data.bones for group in bag.groups] for bag in bags]
+        return any(any(found) and found.count(False) <= 1 for found in groups)  # One may be the object's own.
+
+    return [action for action in bpy.data.actions if action.users and POLISH_KEY not in action and fits(action)]

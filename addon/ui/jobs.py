@@ -1,6 +1,7 @@
 """From the panel's settings to a job for the worker."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -39,6 +40,27 @@ def prepare_job(video: str, height: float, scratch: Path) -> Generator[Status, N
     return with_start_pose(job, pose, footage[0], scratch) if pose else job
 
 
+def job_for_any(scene: bpy.types.Scene) -> Job:
+    """The panel's settings that hold for any one video, and for one person in it."""
+    settings = scene.limber
+    check_version(settings)
+    return Job(
+        heights=(round(settings.height, 4),) if settings.use_height else (),
+        fps=settings.sequence_rate,
+        preset=settings.preset,
+        tracker=settings.tracker,
+        modes=settings.modes if settings.use_modes else None,
+        calibration=_path(settings.calibration),
+        intrinsics=(*settings.focal, *settings.centre) if settings.use_lens and not settings.calibration else None,
+        moving_camera=_CHOICES[settings.moving_camera],
+        silhouettes=_CHOICES[settings.silhouettes],
+        registration=_CHOICES[settings.registration],
+        detector=settings.detector,
+        bank=None if settings.detector else _path(settings.bank),
+        cache=user_folder("cache"),
+    )
+
+
 def _job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
     settings = scene.limber
     check_version(settings)
@@ -49,30 +71,21 @@ def _job_from(scene: bpy.types.Scene, video: str, height: float) -> Job:
     heights = [height or settings.height] if height or settings.use_height else []
     heights += settings.other_heights[: settings.other_height_count()]
     picked_in_it = bool(settings.video) and (not video or absolute(video) == absolute(settings.video))
-    return Job(
+    job = job_for_any(scene)
+    return replace(
+        job,
         videos=videos,
         heights=tuple(round(each, 4) for each in heights),  # Blender's floats are single precision.
         start=time_at(settings.first_frame, scene_rate(scene)) if settings.use_range else 0.0,
         end=time_at(settings.last_frame, scene_rate(scene)) if settings.use_range else None,
-        fps=settings.sequence_rate,
-        preset=settings.preset,
-        tracker=settings.tracker,
-        modes=settings.modes if settings.use_modes else None,
         flat=settings.figure == "FLAT",
         people=None if settings.everyone else settings.people,
-        calibration=_path(settings.calibration),
-        intrinsics=(*settings.focal, *settings.centre) if settings.use_lens and not settings.calibration else None,
         in_step=settings.in_step,
-        moving_camera=_CHOICES[settings.moving_camera] if len(videos) == 1 else None,
+        moving_camera=job.moving_camera if len(videos) == 1 else None,
         depth=_path(settings.depth),
         depth_unit=_DEPTH_UNITS[settings.depth_unit] if settings.depth else None,
         mattes=tuple(absolute(matte) for path, matte in views if path and matte),
-        silhouettes=_CHOICES[settings.silhouettes],
-        registration=_CHOICES[settings.registration],
-        detector=settings.detector,
-        bank=None if settings.detector else _path(settings.bank),
         subject=tuple(settings.subject) if settings.use_subject and picked_in_it else (),
-        cache=user_folder("cache"),
     ).checked()
 
 

@@ -7,7 +7,8 @@ import bpy
 
 from ...tracking_core.errors import InputError
 from ..capture.take_file import read_take_file
-from ..scene.actions import SEAL, assign_action, players_of, revise, seal
+from ..scene.action_tags import PERFORMANCE_KEY, SEAL, SOURCE_KEY
+from ..scene.actions import assign_action, players_of, revise, seal
 from ..scene.armature import keys_for, select_only
 from ..scene.clock import scene_rate
 from ..scene.sequence import add_strips, set_aside
@@ -16,12 +17,13 @@ from ..scene.timeline import Timeline
 from ..scene.transaction import all_or_nothing
 from .correction_rows import add_saved
 from .footage import pictures_of
-from .identity import PERFORMANCE_KEY, SOURCE_KEY, new_identity, tell_copies_apart
+from .identity import new_identity, tell_copies_apart
 from .inputs import present
 from .recipes import adopt_first_release, refresh_followers, retargeted_action
 from .retargeting import options_of, retarget_onto
-from .state import warn
+from .state import current, warn
 from .stored_takes import store_take
+from .take_properties import doubts_in_words
 
 
 def open_takes(scene: bpy.types.Scene, paths: Sequence[Path]) -> None:
@@ -31,9 +33,12 @@ def open_takes(scene: bpy.types.Scene, paths: Sequence[Path]) -> None:
         shots = [add_take_file(scene, path, settings.set_up_scene, shot) for shot, path in enumerate(paths)]
     if len(shots) > 1 and settings.set_up_scene:
         cut_between(shots, scene)
-    settings.source = shots[0].armatures[0]
+    settings.source, settings.use_trim = shots[0].armatures[0], False
+    settings.property_unset("trim")  # It was for another take.
     select_only(*shots[0].armatures)
     sources = [shot.armatures[0] for shot in shots]
+    doubts = sum(len(armature.data.limber_take.doubts) for shot in shots for armature in shot.armatures)
+    current.note = (f"{len(shots)} shots" if len(shots) > 1 else sources[0].name) + f": {doubts_in_words(doubts)}"
     if present(settings.target) and settings.source.data.limber_take.bones:
         try:
             _retarget(scene, sources, settings.target)
@@ -89,14 +94,13 @@ def update_take(armature: bpy.types.Object, path: Path) -> None:
     twins = [item for item in bpy.data.objects if item.data == armature.data]
     own = [player.action for player in players_of(armature) if player.action.get(PERFORMANCE_KEY) == stored.performance]
     for old in dict.fromkeys(own):
-        action, notes = revise(old, keys, twins)
-        warn(notes)
+        warn(revise(old, keys, twins)[1])
     if not own:
         action = seal(keys.action(armature.name))
         action[PERFORMANCE_KEY] = stored.performance
         warn(assign_action(armature, action))
     store_take(stored, path, take_file)
-    refresh_followers(armature, action)
+    refresh_followers(armature)
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
 
 

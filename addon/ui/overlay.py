@@ -26,6 +26,8 @@ def _draw() -> None:
     armature, settings = take_in_hand(context), context.scene.limber
     if not (is_correctable(armature) and context.space_data.overlay.show_overlays and armature.visible_get()):
         return
+    if "LIMBER_OT_pick_performer" in context.window.modal_operators:  # Another video is in view.
+        return
     shown = settings.show_contacts or settings.show_keypoints or settings.show_hypotheses
     if shown or armature.data.limber_take.corrections or dragged:
         from .marks import draw_marks

@@ -7,10 +7,8 @@ import bpy
 
 from ..capture.tasks.progress import Status
 from ..scene.clock import scene_rate, time_at
-from .files import CHARACTER_FORMATS, TAKE_FORMATS
-from .inputs import bone_rows
 from .state import current
-from .take_properties import is_correctable, is_tracked, tracked_in
+from .take_properties import is_correctable, tracked_in
 
 _CHARACTER_WIDTH = 6.3  # pixels, at an interface scale of 1
 
@@ -34,7 +32,7 @@ def _progress_text(status: Status) -> str:
     return f"{status.stage}, {minutes}:{seconds:02} left"
 
 
-def _optional(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, switch: str, *names: str) -> None:
+def optional(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, switch: str, *names: str) -> None:
     """A check box, with the values that it turns on."""
     row = layout.row(align=True, heading=settings.bl_rna.properties[switch].name)
     row.prop(settings, switch, text="")
@@ -70,13 +68,17 @@ class Main(_InSidebar, bpy.types.Panel):
     bl_label = "Limber"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.layout, context.scene.limber
+        layout, settings = self.form(), context.scene.limber
         layout.prop(settings, "video")
-        row = layout.row(align=True)
-        picked = f"Performer picked at {settings.subject[2]:.1f} s" if settings.use_subject else "Pick Performer"
+        split = layout.split(factor=0.4)
+        label, row = split.row(), split.row(align=True)
+        label.alignment = "RIGHT"
+        label.label(text="Performer")
+        picked = f"Picked at {settings.subject[2]:.1f} s" if settings.use_subject else "Automatic"
         row.operator("limber.pick_performer", text=picked, icon="EYEDROPPER")
         if settings.use_subject:
             row.operator("limber.clear_performer", text="", icon="X")
+        optional(layout, settings, "use_height", "height")
         layout.prop(settings, "target")
         row = layout.row(align=True)
         row.scale_y = 1.5
@@ -87,6 +89,8 @@ class Main(_InSidebar, bpy.types.Panel):
             row.operator("limber.track", icon="ARMATURE_DATA")
         if current.error:
             paragraph(layout.box(), context, _without_folders(current.error), "CANCEL")
+        if current.note:
+            paragraph(layout, context, current.note, "CHECKMARK")
         for warning in current.warnings:
             paragraph(layout.box(), context, _without_folders(warning), "ERROR")
 
@@ -111,7 +115,20 @@ class People(_InSidebar, bpy.types.Panel):
                 row.operator("limber.retarget", text="", icon="CON_ARMATURE").source = person.name
 
 
-class Tracking(SubPanel, bpy.types.Panel):
+class Settings(SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_settings"
+    bl_label = "Settings"
+    bl_order = 5
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.operator("limber.open_take", icon="IMPORT")
+
+
+class _InSettings(SubPanel):
+    bl_parent_id = Settings.bl_idname
+
+
+class Tracking(_InSettings, bpy.types.Panel):
     bl_idname = "LIMBER_PT_tracking"
     bl_label = "Tracking"
 
@@ -122,10 +139,9 @@ class Tracking(SubPanel, bpy.types.Panel):
         row.active = not settings.everyone
         row.prop(settings, "people")
         layout.prop(settings, "everyone")
-        _optional(layout, settings, "use_height", "height")
         for index in range(settings.other_height_count()):
             layout.prop(settings, "other_heights", index=index, text=f"Person {index + 2}")
-        _optional(layout, settings, "use_range", "first_frame", "last_frame")
+        optional(layout, settings, "use_range", "first_frame", "last_frame")
         if settings.use_range:
             start, end = (
                 time_at(frame, scene_rate(context.scene)) for frame in (settings.first_frame, settings.last_frame)
@@ -138,13 +154,13 @@ class Tracking(SubPanel, bpy.types.Panel):
         layout.prop(settings, "preset")
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
-            _optional(layout, settings, "use_modes", "modes")
+            optional(layout, settings, "use_modes", "modes")
         if settings.figure == "FLAT":
             _start_pose(layout, settings)
         layout.prop(settings, "set_up_scene")
 
 
-class Cameras(SubPanel, bpy.types.Panel):
+class Cameras(_InSettings, bpy.types.Panel):
     bl_idname = "LIMBER_PT_cameras"
     bl_label = "Cameras"
 
@@ -167,7 +183,7 @@ class Cameras(SubPanel, bpy.types.Panel):
         layout.operator("limber.save_calibration", icon="FILE_TICK")
 
 
-class Body(SubPanel, bpy.types.Panel):
+class Body(_InSettings, bpy.types.Panel):
     bl_idname = "LIMBER_PT_body"
     bl_label = "Outline and Depth"
 
@@ -183,7 +199,7 @@ class Body(SubPanel, bpy.types.Panel):
             layout.prop(settings, "sequence_rate")
 
 
-class Templates(SubPanel, bpy.types.Panel):
+class Templates(_InSettings, bpy.types.Panel):
     bl_idname = "LIMBER_PT_templates"
     bl_label = "Templates"
 
@@ -201,51 +217,4 @@ class Templates(SubPanel, bpy.types.Panel):
             _start_pose(layout, settings)
 
 
-class Retargeting(SubPanel, bpy.types.Panel):
-    bl_idname = "LIMBER_PT_retargeting"
-    bl_label = "Retarget"
-    bl_order = 2
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.form(), context.scene.limber
-        for name in ("source", "root_motion", "foot_lock", "mirror"):
-            layout.prop(settings, name)
-        layout.operator("limber.retarget", icon="CON_ARMATURE")
-
-
-class BoneMap(SubPanel, bpy.types.Panel):
-    bl_idname = "LIMBER_PT_bone_map"
-    bl_label = "Bone Map"
-    bl_parent_id = Retargeting.bl_idname
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, target = self.form(), context.scene.limber.target
-        row = layout.row(align=True)
-        row.operator("limber.recognise_bones")
-        row.operator("limber.load_bone_map", text="", icon="FILEBROWSER")
-        row.operator("limber.save_bone_map", text="", icon="FILE_TICK")
-        column = layout.column(align=True)
-        for part in bone_rows(target) if target else ():
-            column.prop_search(part, "bone", target.data, "bones", text=part.name)
-
-
-class Files(SubPanel, bpy.types.Panel):
-    bl_idname = "LIMBER_PT_files"
-    bl_label = "Finish"
-    bl_order = 3
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, active = self.layout, context.object
-        is_armature = active is not None and active.type == "ARMATURE"
-        layout.operator("limber.reduce_keys", icon="IPO_BEZIER")
-        layout.label(text=f"Export {active.name}" if is_armature else "Select an armature to export", translate=False)
-        column = layout.column(align=True)
-        for formats in (CHARACTER_FORMATS, TAKE_FORMATS):
-            row = column.row(align=True)
-            row.enabled = is_armature and (formats is CHARACTER_FORMATS or is_tracked(active))
-            for suffix, label, _ in formats:
-                row.operator("limber.export", text=label).filename_ext = suffix
-        layout.operator("limber.open_take", icon="IMPORT")
-
-
-CLASSES = (Main, People, Tracking, Cameras, Body, Templates, Retargeting, BoneMap, Files)
+CLASSES = (Main, People, Settings, Tracking, Cameras, Body, Templates)

@@ -47,7 +47,7 @@ class PickPerformer(bpy.types.Operator):
         self._survey = surveyed((video,), settings.sequence_rate, Path(self._scratch.name))
         self._area, self._space = context.area, context.space_data
         self._timer = context.window_manager.event_timer_add(0.1, window=context.window)
-        context.workspace.status_text_set("Opening the video. Esc cancels")
+        self._area.header_text_set("Opening the video. Esc cancels")
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -95,9 +95,7 @@ class PickPerformer(bpy.types.Operator):
             raise InputError(f"{info.path}: Blender cannot show this footage")
         space.use_local_camera, space.camera, space.region_3d.view_perspective = True, self._viewer.camera, "CAMERA"
         context.window.cursor_modal_set("EYEDROPPER")
-        context.workspace.status_text_set(
-            "Click on the performer. The timeline and arrow keys change frame. Esc cancels"
-        )
+        self._area.header_text_set("Click on the performer. The timeline and arrow keys change frame. Esc cancels")
 
     def cancel(self, context: bpy.types.Context) -> None:
         self._survey.close()
@@ -108,7 +106,7 @@ class PickPerformer(bpy.types.Operator):
             self._viewer.remove()
             context.window.cursor_modal_restore()
         context.window_manager.event_timer_remove(self._timer)
-        context.workspace.status_text_set(None)
+        self._area.header_text_set(None)
         redraw()
 
 

@@ -1,5 +1,7 @@
 """The settings that are saved in a .blend file."""
 
+from collections.abc import Callable
+
 import bpy
 from bpy.props import (
     BoolProperty,
@@ -8,6 +10,7 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -33,8 +36,26 @@ _TRACKERS = {
 }
 ROOT_MOTIONS = [
     ("HIPS", "Hips", "The hips carry the character through the scene", 0),
-    ("ROOT", "Root Bone", "The root bone follows along the floor, as game engines want", 1),
-    ("IN_PLACE", "In Place", "Remove the travel, and keep the sway and the jumps", 2),
+    ("ROOT", "Root Bone", "The root bone travels and turns along the floor, as game engines want", 1),
+    ("IN_PLACE", "In Place", "Stay at the origin, facing forwards. Sway, jumps and turns are kept", 2),
+]
+PLACES = [
+    ("PERFORMER", "With Performer", "Start where the performer does in the footage", 0),
+    ("BESIDE", "Beside Performer", "Start to one side, to compare the two", 1),
+    ("ORIGIN", "At Origin", "Start at the target's own origin, facing as it rests", 2),
+]
+ENGINE_CHOICES = [
+    ("NONE", "None", "The rig's own bones, with the motion where it is in the scene", 0),
+    ("UNREAL", "Unreal", "One hierarchy under a root bone, in centimetres with Z up", 1),
+    ("UNITY", "Unity", "One hierarchy under a root bone, in metres with Y up", 2),
+    ("GODOT", "Godot", "One hierarchy under a root bone, with loops named so that they loop", 3),
+]
+PARTS = [
+    ("HEAD", "Head", "The neck and the head", 1),
+    ("SPINE", "Spine", "From the waist to the chest", 2),
+    ("LEFT_ARM", "Left Arm", "From the shoulder to the hand", 4),
+    ("RIGHT_ARM", "Right Arm", "From the shoulder to the hand", 8),
+    ("LEGS", "Hips and Legs", "With the travel", 16),
 ]
 
 
@@ -73,6 +94,19 @@ def _redraw_viewport(_: object, context: bpy.types.Context) -> None:
 
 def _forget_subject(settings: "Settings", _: bpy.types.Context) -> None:
     settings.use_subject = False
+
+
+def _taking_frames(name: str) -> Callable[["Settings", bpy.types.Context], None]:
+    """For a check box: its pair of frames takes the preview range, or at first the scene's."""
+
+    def update(settings: "Settings", _: bpy.types.Context) -> None:
+        scene = settings.id_data
+        if scene.use_preview_range:
+            setattr(settings, name, (scene.frame_preview_start, scene.frame_preview_end))
+        elif not settings.is_property_set(name):
+            setattr(settings, name, (scene.frame_start, scene.frame_end))
+
+    return update
 
 
 class MappedBone(bpy.types.PropertyGroup):
@@ -221,8 +255,54 @@ class Settings(bpy.types.PropertyGroup):
     root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)
     mirror: BoolProperty(name="Mirror", description="Swap left and right")
     foot_lock: BoolProperty(
-        name="Foot Lock", description="Bend the target's legs so that planted feet stay still", default=True
+        name="Foot Lock",
+        description="Bend the target's legs so that planted feet stay still, with their soles on the floor",
+        default=True,
     )
+    fit_hands: BoolProperty(
+        name="Fit Hands",
+        description="Bend the target's arms to keep its hands out of its body, and touching what the performer touched",
+        default=True,
+    )
+    parts: EnumProperty(
+        name="Body Parts",
+        description="Those that get keys. The others go on as they are",
+        items=PARTS,
+        options={"ENUM_FLAG"},
+        default={part for part, *_ in PARTS},
+    )
+    place: EnumProperty(name="Start", description="Where the target's motion starts", items=PLACES)
+    use_trim: BoolProperty(
+        name="Trim", description="Use only some of the source's frames", update=_taking_frames("trim")
+    )
+    trim: IntVectorProperty(name="Frames", description="The first and the last", size=2, default=(1, 250))
+    treadmill: BoolProperty(name="Treadmill", description="Turn walking or running on the spot into travel")
+    blend: IntProperty(
+        name="Blend", description="Frames over which an appended take takes over", default=10, min=1, soft_max=60
+    )
+
+    engine: EnumProperty(name="Engine", description="The program that will read the file", items=ENGINE_CHOICES)
+    clips: EnumProperty(
+        name="Clips",
+        description="The animation that goes into the file",
+        items=[
+            ("PLAYED", "What Plays", "One clip: the active action, or the whole sequence with its polish", 0),
+            ("CHOSEN", "Chosen Actions", "A clip for each action that is ticked", 1),
+        ],
+    )
+    active_action: IntProperty(name="Action", description="Tick it to export it")
+    use_export_range: BoolProperty(
+        name="Range", description="Export only these frames", update=_taking_frames("export_range")
+    )
+    export_range: IntVectorProperty(name="Frames", description="The first and the last", size=2, default=(1, 250))
+    at_origin: BoolProperty(
+        name="At Origin", description="Start each captured clip over the origin, facing forwards", default=True
+    )
+    with_meshes: BoolProperty(name="Meshes", description="Include the character's meshes", default=True)
+
+    queue_folder: _path_property("Videos", "A folder of videos, each of which becomes a clip", "DIR_PATH")
+    queue_output: _path_property("Output", "The folder for the takes and the clips", "DIR_PATH")
+    queue_loops: BoolProperty(name="Make Loops", description="Close the best cycle of each take")
 
     def other_height_count(self) -> int:
         """How many of `other_heights` count. With Everyone, nobody knows beforehand who the second person is."""

@@ -1,51 +1,90 @@
 """Retargeted actions remember how they were made, so that they can follow their take when it is solved again."""
 
 import json
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import bpy
 import numpy as np
 
+from ...tracking_core.clips.pose import BoneMotion, Pose
 from ...tracking_core.errors import InputError
-from ..scene.actions import players_of, playing_alone, revise, seal
+from ..scene.action_tags import PERFORMANCE_KEY, RECIPE_KEY, SOURCE_KEY
+from ..scene.actions import Player, players_of, playing_alone, repeat_for_ever, revise, seal
 from ..scene.clock import scene_rate
 from ..scene.placement import Anchor
 from ..scene.retarget.options import Options
 from ..scene.retarget.passes import Retargeted, retarget
-from ..scene.retarget.recognise import bones_of
-from ..scene.retarget.source import read_source
+from ..scene.retarget.recognise import bones_of, humanoid_of
+from ..scene.retarget.rigify import is_rigify, sample_as_keyed
+from ..scene.retarget.source import Source, read_source
 from ..scene.rig import Rig
-from ..scene.sequence import plays_one_action
-from .identity import SOURCE_KEY, tell_copies_apart
-from .inputs import bone_map_of
+from ..scene.sequence import heard_strips, playing_below, plays_one_action
+from .identity import tell_copies_apart
+from .inputs import bone_map_of, present
 from .state import warn
 from .take_properties import is_tracked
-
-_RECIPE_KEY = "limber_recipe"
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`layered`: whether the source played NLA strips, and not just its take."""
+    """How an action was retargeted.
+
+    Attributes:
+        layered: Whether the source played NLA strips, and not just its take.
+        junction: For one that goes on from another: the turns and heads of the two frames before it, by role.
+    """
 
     options: Options
     source: Anchor
     target: Anchor
     layered: bool = False
+    junction: dict[str, Any] = field(default_factory=dict)
 
     def store(self, action: bpy.types.Action, source: bpy.types.Object) -> bpy.types.Action:
         if is_tracked(source):
             action[SOURCE_KEY] = source.data.limber_take.identity
-        action[_RECIPE_KEY] = json.dumps(asdict(self))
+        action[RECIPE_KEY] = json.dumps(asdict(self))
         return action
 
     @classmethod
     def of(cls, action: bpy.types.Action) -> "Recipe":
-        fields = json.loads(action[_RECIPE_KEY])
-        return cls(
-            Options(**fields["options"]), Anchor(**fields["source"]), Anchor(**fields["target"]), fields["layered"]
+        fields = json.loads(action[RECIPE_KEY])
+        anchors = {name: Anchor(**fields[name]) for name in ("source", "target")}
+        return cls(**fields | anchors | {"options": Options(**fields["options"])})
+
+    def rig_of(self, target: bpy.types.Object) -> Rig:
+        return self.target.rig(target, bones_of(Rig(target), bone_map_of(target)))
+
+    def junction_under(self, target: bpy.types.Object, strip: Player, frame: int) -> dict[str, Any]:
+        pose = _played_under(self.rig_of(target), strip, np.array([frame - 1, frame]))
+        return {role: [part.turn.tolist(), part.head.tolist()] for role, part in pose.items()}
+
+    def cook(self, motion: Source, target: bpy.types.Object, player: Player, rate: float) -> Retargeted:
+        """`player` is where the result will play; None for over all other clips."""
+        rig = self.rig_of(target)
+        before = {role: BoneMotion(*map(np.array, part)) for role, part in self.junction.items()}
+        result = retarget(
+            motion,
+            rig,
+            bone_map_of(target),
+            rate,
+            self.options,
+            lambda frames: _played_under(rig, player, frames),
+            before,
         )
+        warn(result.warnings)
+        return result
+
+
+def _played_under(rig: Rig, player: Player, frames: np.ndarray) -> Pose:
+    humanoid = humanoid_of(rig, bone_map_of(rig.object))
+    rig = Rig(rig.object, rig.placement)
+    with playing_below(rig.object, player):
+        if is_rigify(rig):
+            return humanoid.pose_from(sample_as_keyed(rig, humanoid, frames))
+        return humanoid.pose_from(rig.sample(list(humanoid.bones.values()), frames))
 
 
 def retargeted_action(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> bpy.types.Action:
@@ -57,39 +96,64 @@ def retargeted_action(source: bpy.types.Object, target: bpy.types.Object, option
     tell_copies_apart()
     bpy.context.view_layer.update()
     motion = read_source(source, bone_map_of(source))
-    rig, rate = Rig(target), scene_rate(bpy.context.scene)
-    result = retarget(motion, rig, bone_map_of(target), rate, options)
-    warn(result.warnings)
-    recipe = Recipe(result.options, motion.anchor, Anchor.of(target, result.bones), not plays_one_action(source))
-    return seal(recipe.store(result.keys.action(f"{target.name} {motion.name}"), source))
+    anchor = Anchor.of(target, bones_of(Rig(target), bone_map_of(target)))
+    recipe = Recipe(options, motion.anchor, anchor, not plays_one_action(source))
+    if options.start is not None and options.joins:
+        recipe = replace(recipe, junction=recipe.junction_under(target, None, options.start))
+    result = recipe.cook(motion, target, None, scene_rate(bpy.context.scene))
+    # Godot loops a clip whose name ends so.
+    action = result.keys.action(f"{target.name} {motion.name}" + "-loop" * options.loop)
+    if options.loop and options.start is None:
+        repeat_for_ever(action)
+    return seal(replace(recipe, options=result.options).store(action, source))
 
 
-def refresh_followers(source: bpy.types.Object, take: bpy.types.Action) -> None:
-    """Retarget again, as before, every action in use that came from the tracked armature, whose action is `take`."""
+def refresh_followers(source: bpy.types.Object) -> None:
+    """Retarget again, as before, every action in use that came from this tracked armature."""
     rigs = [item for item in bpy.data.objects if item.type == "ARMATURE" and item.is_editable and item.users_scene]
-    for data in dict.fromkeys(rig.data for rig in rigs if rig.data != source.data):
+    identity = source.data.limber_take.identity
+    for data in dict.fromkeys(rig.data for rig in rigs):
         twins = [rig for rig in rigs if rig.data == data]
-        for action in dict.fromkeys(player.action for rig in twins for player in players_of(rig)):
-            if action.get(SOURCE_KEY) != source.data.limber_take.identity:
-                continue
-            users = [rig for rig in twins if any(player.action == action for player in players_of(rig))]
-            try:
-                result = _made_again(Recipe.of(action), source, take, users[0])
-                warn(result.warnings + revise(action, result.keys, users)[1])
-            except InputError as error:
-                warn([f"Not retargeted: {error}"])
+        followers = [rig for rig in twins if any(each.action.get(SOURCE_KEY) == identity for each in players_of(rig))]
+        try:
+            _refresh(followers, source)
+        except InputError as error:
+            warn([f"Not retargeted: {error}"])
 
 
-def _made_again(
-    recipe: Recipe, source: bpy.types.Object, take: bpy.types.Action, target: bpy.types.Object
-) -> Retargeted:
-    with ExitStack() as stack:
-        if not recipe.layered:
-            stack.enter_context(playing_alone(source, take))
-        motion = read_source(source, bone_map_of(source), recipe.source)
-    bones = bones_of(Rig(target), bone_map_of(target))
-    rig = recipe.target.rig(target, bones)
-    return retarget(motion, rig, bones, source.data.limber_take.scene_rate, recipe.options)
+def _refresh(twins: list[bpy.types.Object], solved: bpy.types.Object) -> None:
+    """For rigs that share their bones, and perhaps their actions. Strips that met without a step still do."""
+    players = [(rig, player) for rig in twins for player in players_of(rig) if SOURCE_KEY in player.action]
+    meeting = [player for rig, player in players if player in heard_strips(rig) and _meets(rig, player)]
+    done = set()
+    for rig, player in players:
+        action, recipe = player.action, Recipe.of(player.action)
+        source, rejoin = _source_of(action), player in meeting and not _meets(rig, player)
+        if action in done or not source or not (source.data == solved.data or rejoin):
+            continue
+        if rejoin:
+            recipe = replace(recipe, junction=recipe.junction_under(rig, player, round(player.frame_start)))
+        stored = source.data.limber_take
+        takes = [each.action for each in players_of(source) if each.action.get(PERFORMANCE_KEY) == stored.performance]
+        with nullcontext() if recipe.layered or not takes else playing_alone(source, takes[-1]):
+            motion = read_source(source, bone_map_of(source), recipe.source)
+        action, notes = revise(action, recipe.cook(motion, rig, player, stored.scene_rate).keys, twins)
+        done.add(recipe.store(action, source))
+        warn(notes)
+
+
+def _meets(rig: bpy.types.Object, strip: bpy.types.NlaStrip) -> bool:
+    """Whether a strip still starts from what it was joined to."""
+    recipe = Recipe.of(strip.action)
+    if not recipe.junction:
+        return False
+    now = recipe.junction_under(rig, strip, round(strip.frame_start))
+    return all(np.allclose(part[1], now.get(role, part)[1], atol=3e-4) for role, part in recipe.junction.items())
+
+
+def _source_of(action: bpy.types.Action) -> bpy.types.Object:
+    tracked = [item for item in bpy.data.objects if is_tracked(present(item))]
+    return next((item for item in tracked if item.data.limber_take.identity == action[SOURCE_KEY]), None)
 
 
 def adopt_first_release(source: bpy.types.Object) -> None:
@@ -102,5 +166,7 @@ def adopt_first_release(source: bpy.types.Object) -> None:
                 fields = old["options"].to_dict()
                 matrix = np.reshape(fields.pop("target_matrix"), (4, 4)).tolist()
                 anchors = [Anchor.of(each, bones_of(Rig(each), bone_map_of(each))) for each in (source, rig)]
-                Recipe(Options(**fields), anchors[0], replace(anchors[1], matrix=matrix)).store(action, source)
+                Recipe(
+                    Options(**fields, place="SCALED", fit_hands=False), anchors[0], replace(anchors[1], matrix=matrix)
+                ).store(action, source)
                 del action["limber_retarget"]

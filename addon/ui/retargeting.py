@@ -1,59 +1,129 @@
 """Operators that retarget, edit the target's bone map, and thin its keys."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, IntVectorProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ...tracking_core.errors import InputError
 from ..capture.files import replacing
 from ..scene.retarget.options import Options
-from .inputs import absolute, bone_map_of, chosen_armature, set_bone_map
-from .properties import ROOT_MOTIONS
-from .state import reporting, warn
+from .inputs import absolute, bone_map_of, chosen_armature, present, set_bone_map
+from .properties import PARTS, PLACES, ROOT_MOTIONS
+from .state import current, reporting, warn
+from .take_properties import is_tracked
 from .versions import check_version
 
-_OPTIONS = ("root_motion", "mirror", "foot_lock")
+_OPTIONS = ("root_motion", "mirror", "foot_lock", "fit_hands", "place", "treadmill", "parts")
 
 
 def options_of(scene: bpy.types.Scene, **overrides: Any) -> Options:
-    check_version(scene.limber)
-    return Options(**{name: getattr(scene.limber, name) for name in _OPTIONS} | overrides)
+    settings = scene.limber
+    check_version(settings)
+    fields = {name: getattr(settings, name) for name in _OPTIONS}
+    fields |= {"trim": settings.trim[:] if settings.use_trim else None, "blend": settings.blend} | overrides
+    fields["parts"] = sorted(fields["parts"])
+    return Options(**fields)
 
 
-def retarget_onto(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> None:
-    from ..scene.actions import assign_action
+def retarget_onto(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> bpy.types.Action:
+    from ..scene.sequence import put_on
     from ..scene.transaction import all_or_nothing
     from .recipes import retargeted_action
 
     with all_or_nothing():
-        warn(assign_action(target, retargeted_action(source, target, options)))
+        action = retargeted_action(source, target, options)
+        fade = 0 if options.start is None or options.joins else options.blend
+        warn(put_on(target, action, options.whole_body, options.start, fade))
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
+    return action
 
 
-class Retarget(bpy.types.Operator):
-    """Give the target a new action in which it does what the source does"""
+class _Retargets:
+    """What a script leaves out comes from the panel."""
 
-    bl_idname = "limber.retarget"
-    bl_label = "Retarget"
     bl_options = {"UNDO"}
 
-    # What a script leaves out comes from the panel.
     source: StringProperty(description="The name of the animated armature", options={"SKIP_SAVE"})
     target: StringProperty(description="The name of the armature to animate", options={"SKIP_SAVE"})
     root_motion: EnumProperty(items=ROOT_MOTIONS, options={"SKIP_SAVE"})
+    place: EnumProperty(items=PLACES, options={"SKIP_SAVE"})
+    parts: EnumProperty(items=PARTS, options={"SKIP_SAVE", "ENUM_FLAG"})
+    trim: IntVectorProperty(description="The first and last frame of the source to use", size=2, options={"SKIP_SAVE"})
+    treadmill: BoolProperty(options={"SKIP_SAVE"})
     mirror: BoolProperty(options={"SKIP_SAVE"})
     foot_lock: BoolProperty(options={"SKIP_SAVE"})
+    fit_hands: BoolProperty(options={"SKIP_SAVE"})
+
+    def retarget(self: bpy.types.Operator, context: bpy.types.Context, **extra: Any) -> bpy.types.Action:
+        from ..scene.takes import copy_of_body
+        from ..scene.transaction import all_or_nothing
+
+        settings = context.scene.limber
+        source = chosen_armature(self.source, settings.source, "source")
+        given = {name: getattr(self, name) for name in _OPTIONS if self.properties.is_property_set(name)}
+        if self.properties.is_property_set("trim"):
+            given["trim"] = self.trim[:]
+        if "foot_lock" in given:  # Alone, turning it off asks for limbs that point exactly as the source's.
+            given.setdefault("fit_hands", self.foot_lock and settings.fit_hands)
+        options = options_of(context.scene, **given, **extra)
+        if self.target or present(settings.target) or not is_tracked(source):
+            return retarget_onto(source, chosen_armature(self.target, settings.target, "target"), options)
+        with all_or_nothing():
+            target = copy_of_body(source)
+            target.data.property_unset("limber_take")
+            action = retarget_onto(source, target, options)
+        settings.target = target
+        return action
+
+
+class Retarget(_Retargets, bpy.types.Operator):
+    """Give the target a new action in which it does what the source does. With no target, a copy of the tracked body"""
+
+    bl_idname = "limber.retarget"
+    bl_label = "Retarget"
 
     @reporting
     def execute(self, context: bpy.types.Context) -> set[str]:
-        settings = context.scene.limber
-        source = chosen_armature(self.source, settings.source, "source")
-        target = chosen_armature(self.target, settings.target, "target")
-        given = {name: getattr(self, name) for name in _OPTIONS if self.properties.is_property_set(name)}
-        retarget_onto(source, target, options_of(context.scene, **given))
+        self.retarget(context)
+        return {"FINISHED"}
+
+
+class MakeLoop(_Retargets, bpy.types.Operator):
+    """Find the best cycle in the source, and give it to the target as a closed loop"""
+
+    bl_idname = "limber.make_loop"
+    bl_label = "Make Loop"
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        action = self.retarget(context, loop=True)
+        current.note = "{!r} loops from frame {:g} to {:g}".format(action.name, *action.frame_range)
+        return {"FINISHED"}
+
+
+class Append(_Retargets, bpy.types.Operator):
+    """Add the source's motion to the target's NLA, going on from where it stands and faces on that frame"""
+
+    bl_idname = "limber.append"
+    bl_label = "Append"
+
+    frame: IntProperty(description="Where it starts, if not at the end of what the target plays", options={"SKIP_SAVE"})
+
+    @reporting
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene.sequence import played_frames
+
+        scene = context.scene
+        target = chosen_armature(self.target, scene.limber.target, "target")
+        if not (played := played_frames(target)):
+            raise InputError(f"{target.name!r} has no animation to go on from; press Retarget first")
+        start = self.frame if self.properties.is_property_set("frame") else played[1]
+        action = self.retarget(context, start=start)
+        end = start + round(action.frame_range[1] - action.frame_range[0])
+        scene.frame_end, current.note = max(scene.frame_end, end), f"{action.name!r} plays from frame {start} to {end}"
         return {"FINISHED"}
 
 
@@ -117,47 +187,4 @@ class LoadBoneMap(_BoneMapFile, ImportHelper, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class OnActiveArmature:
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select an armature")  # type: ignore[attr-defined]
-        return context.object is not None and context.object.type == "ARMATURE"
-
-
-class ReduceKeys(OnActiveArmature, bpy.types.Operator):
-    """Give the active armature a copy of its action with few keys, to edit by hand"""
-
-    bl_idname = "limber.reduce_keys"
-    bl_label = "Reduce Keys"
-    bl_options = {"REGISTER", "UNDO"}
-
-    angle: FloatProperty(
-        name="Angle",
-        description="How far a bone may turn from the original, against its parent",
-        subtype="ANGLE",
-        default=math.radians(1),
-        min=math.radians(0.01),
-        max=math.radians(20),
-        step=10,
-        precision=2,
-    )
-    distance: FloatProperty(
-        name="Distance",
-        description="How far a bone may move from the original, against its parent",
-        subtype="DISTANCE",
-        default=0.005,
-        min=1e-5,
-        step=0.1,
-        precision=4,
-    )
-
-    @reporting
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene.key_reduction import reduce_keys
-
-        before, after = reduce_keys(context.object, self.angle, self.distance)
-        self.report({"INFO"}, f"Reduced {before:,} keys to {after:,}")
-        return {"FINISHED"}
-
-
-CLASSES = (Retarget, RecogniseBones, SaveBoneMap, LoadBoneMap, ReduceKeys)
+CLASSES = (Retarget, MakeLoop, Append, RecogniseBones, SaveBoneMap, LoadBoneMap)

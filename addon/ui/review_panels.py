@@ -4,7 +4,7 @@ import bpy
 
 from .identity import frame_of, take_in_hand
 from .panels import SubPanel, paragraph
-from .take_properties import is_correctable, is_tracked
+from .take_properties import doubts_in_words, is_correctable, is_tracked
 from .versions import LATER, is_later
 
 _WORDS = {
@@ -79,6 +79,15 @@ class Review(SubPanel, bpy.types.Panel):
     bl_label = "Review and Correct"
     bl_order = 1
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return take_in_hand(context) is not None
+
+    def draw_header_preset(self, context: bpy.types.Context) -> None:
+        """The count shows even while the panel is closed."""
+        if count := len(take_in_hand(context).data.limber_take.doubts):
+            self.layout.label(text=f"{count} doubtful  ", icon="ERROR")
+
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.limber
         armature = take_in_hand(context)
@@ -86,13 +95,12 @@ class Review(SubPanel, bpy.types.Panel):
             paragraph(layout, context, _why_not(armature), "INFO")
             return
         take = armature.data.limber_take
-        layout.label(text="Doubtful frames" if take.doubts else "No doubtful frames")
+        layout.label(text=f"{armature.name}: {doubts_in_words(len(take.doubts))}", translate=False)
         if take.doubts:
             layout.template_list(Doubts.bl_idname, "", take, "doubts", take, "active_doubt", rows=2)
-        row = layout.row()
-        row.prop(settings, "show_contacts")
-        row.prop(settings, "show_keypoints")
-        row.prop(settings, "show_hypotheses")
+        row = layout.row(align=True)
+        for name in ("show_contacts", "show_keypoints", "show_hypotheses"):
+            row.prop(settings, name, toggle=True)
         if settings.show_hypotheses:
             from .stored_takes import hypothesis_count
 

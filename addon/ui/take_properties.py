@@ -34,6 +34,10 @@ def is_correctable(item: bpy.types.Object | None) -> bool:
     return bool(bones) and all(bone.name in item.data.bones for bone in bones)
 
 
+def doubts_in_words(count: int) -> str:
+    return "1 doubtful stretch" if count == 1 else f"{count or 'no'} doubtful stretches"
+
+
 def _on_timeline(name: str, label: str) -> object:
     """A property that shows the take's frame `name` as a frame of the scene."""
     return IntProperty(

@@ -6,7 +6,8 @@ import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
 from ..capture.batch import shots_at
-from .background import Background, Steps, in_worker, outside_edit_modes
+from ..capture.tasks.steps import in_worker
+from .background import Background, Steps, outside_edit_modes
 from .jobs import prepare_job
 from .properties import PATH_OPTIONS
 from .state import current, warn

@@ -1,7 +1,6 @@
-"""A humanoid's build, and poses in a form that no rest pose or bone roll affects.
+"""A rig as a humanoid of the standard pose (see `tracking_core.clips.pose`).
 
-A pose gives each part's rotation away from one standard T-pose: facing −Y with Z up, the left arm along +X, palms
-down. A rig's own rest pose is brought to that by `to_standard`, so its bone turns by `pose.turn @ to_standard`.
+A rig's own rest pose is brought to that by `to_standard`, so its bone turns by `pose.turn @ to_standard`.
 """
 
 from dataclasses import dataclass
@@ -9,75 +8,44 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....tracking_core.body.anatomy import SIDES, other_side
+from ....tracking_core.clips.pose import BACK, LIMB_AXES, LIMBS, UP, BoneMotion, Build, Pose
 from ....tracking_core.errors import InputError
 from ....tracking_core.rotations import swing, unit
-from ..rig import BoneMotion, Rig, nearest_rotation
-from .roles import LIMBS, PARENTS, BoneMap
-
-Pose = dict[str, BoneMotion]  # by role
-
-LEFT, BACK, UP = np.eye(3)
-# For each limb, by its first part: the way it points in the standard pose, and the way its lower half bends.
-LIMB_AXES = {"LeftArm": (LEFT, -BACK), "RightArm": (-LEFT, -BACK), "LeftUpLeg": (-UP, BACK), "RightUpLeg": (-UP, BACK)}
+from ..rig import Rig, nearest_rotation
+from .roles import PARENTS, BoneMap
 
 
 @dataclass(frozen=True)
-class Humanoid:
-    """A rig seen through a bone map. Lengths are in world units.
+class Humanoid(Build):
+    """A rig seen through a bone map. Lengths are in world units. Each part's parent is the nearest that has a bone.
 
     Attributes:
         bones: The map, by the side that each bone is really on: a negative object scale swaps them.
-        offsets: From each part's parent to its head (3,), in the standard pose. Toes have one even with no bone.
         to_standard: Each part's rotation (3, 3) from the rig's rest pose to the standard one.
-        leg: From hip to ankle, with the knee straight.
-        ankle_height: Above the floor, with the foot flat.
     """
 
     bones: BoneMap
-    offsets: dict[str, np.ndarray]
     to_standard: dict[str, np.ndarray]
-    leg: float
-    ankle_height: float
-
-    def place(self, turns: dict[str, np.ndarray], pelvis: np.ndarray) -> Pose:
-        """The pose with these `turns` (T, 3, 3) by role, and the point between the hip joints at `pelvis` (T, 3)."""
-        between_hips = (self.offsets["LeftUpLeg"] + self.offsets["RightUpLeg"]) / 2
-        pose = {"Hips": BoneMotion(turns["Hips"], pelvis - turns["Hips"] @ between_hips)}
-        for role, offset in self.offsets.items():
-            pose[role] = BoneMotion(turns[role], pose[_parent(role, self.bones)].carry(offset))
-        return pose
 
     def pose_from(self, motions: dict[str, BoneMotion]) -> Pose:
         """The pose of every part, from the motion of each mapped bone. A part with no bone moves with its parent."""
         pose: Pose = {}
-        for role in ("Hips", *PARENTS):
+        for role in self.to_standard:
             if role in self.bones:
                 motion = motions[self.bones[role]]
                 pose[role] = BoneMotion(motion.turn @ self.to_standard[role].T, motion.head)
             else:
-                parent = pose[PARENTS[role]]
-                pose[role] = BoneMotion(parent.turn, parent.carry(self.offsets.get(role, np.zeros(3))))
+                parent = pose[self.parents[role]]
+                pose[role] = BoneMotion(parent.turn, parent.carry(self.offsets[role]))
         return pose
 
     def motions_for(self, pose: Pose) -> dict[str, BoneMotion]:
-        """The motion of each mapped bone but the root."""
+        """The motion of each mapped bone that `pose` has a part for."""
         return {
             name: BoneMotion(pose[role].turn @ self.to_standard[role], pose[role].head)
             for role, name in self.bones.items()
-            if role != "Root"
+            if role in pose
         }
-
-
-def pelvis_of(pose: Pose) -> np.ndarray:
-    """The path (T, 3) of the point between the hip joints."""
-    return (pose["LeftUpLeg"].head + pose["RightUpLeg"].head) / 2
-
-
-def hinge_of(upper: np.ndarray, lower: np.ndarray, own_axis: np.ndarray) -> np.ndarray:
-    """The axis (T, 3) that a limb's two segments (T, 3) bend about; the joint's `own_axis` as they straighten."""
-    across = unit(upper + lower)
-    axis = np.cross(unit(upper), unit(lower)) + 0.2 * own_axis
-    return unit(axis - np.sum(axis * across, axis=1, keepdims=True) * across)
 
 
 def measure(rig: Rig, bones: BoneMap) -> Humanoid:
@@ -100,14 +68,16 @@ def measure(rig: Rig, bones: BoneMap) -> Humanoid:
         to_standard[side + "Foot"] = to_standard[side + "ToeBase"] = turn @ upright
 
     ankle_height = _ankle_height(rig, bones["LeftFoot"], upright[2], leg)
-    offsets = {}
-    for role in PARENTS:
-        parent = _parent(role, bones)
+    parents = {role: _parent(role, bones) for role in PARENTS}
+    offsets: dict[str, np.ndarray] = dict.fromkeys(PARENTS, np.zeros(3))
+    for role, parent in parents.items():
         if role in bones:
             offsets[role] = to_standard[parent] @ (heads[role] - heads[parent])
         elif role.endswith("ToeBase"):
             offsets[role] = -0.15 * leg * BACK - 0.75 * ankle_height * UP
-    return Humanoid(bones, offsets, to_standard, leg, ankle_height)
+    if "Root" in bones:
+        to_standard["Root"] = np.eye(3)
+    return Humanoid(parents, offsets, leg, ankle_height, bones, to_standard)
 
 
 def _parent(role: str, bones: BoneMap) -> str:

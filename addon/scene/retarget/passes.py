@@ -1,18 +1,32 @@
 """Retargeting, as a list of passes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import bpy
+import numpy as np
 
+from ....tracking_core.clips.feet import Footfall, lock_feet
+from ....tracking_core.clips.hands import Figure, fit_hands
+from ....tracking_core.clips.join import eased_from, joined
+from ....tracking_core.clips.loop import as_loop, best_cycle, make_loop
+from ....tracking_core.clips.pose import Pose, excerpt, mirrored
+from ....tracking_core.clips.travel import is_loop, off_treadmill
+from ....tracking_core.errors import InputError
 from ..keying import Keys
-from ..rig import BoneMotion, Rig
-from .foot_lock import lock_feet
+from ..rig import Rig
+from .controls import control_motions, key_and_check
+from .humanoid import Humanoid
 from .options import Options
+from .placing import placed, root_motion_of
+from .plausibility import fault_in
 from .recognise import bones_of, humanoid_of
 from .rigify import is_rigify, key_rigify
-from .roles import BoneMap
+from .roles import BoneMap, body_part_of
+from .skin import figure_of, roles_of_bones
 from .source import Source
-from .transfer import mirrored, shifted, spread_forearm_twist, transfer, travel_of
+from .transfer import grafted, spread_forearm_twist, transfer
+
+Underlay = Callable[[np.ndarray], Pose]  # what the target does on some scene frames, without the new keys
 
 
 @dataclass(frozen=True)
@@ -25,32 +39,86 @@ class Retargeted:
     warnings: list[str]
 
 
-def retarget(source: Source, target_rig: Rig, bones: BoneMap | None, fps: float, options: Options) -> Retargeted:
-    """Keys with which the target does what `source` does. A bone map left out is recognised."""
-    frames, target, source_pose, performer = source.frames, target_rig.object, source.pose, source.humanoid
-    bones = bones_of(target_rig, bones)
-    character = humanoid_of(target_rig, bones)
+def retarget(
+    source: Source, rig: Rig, bones: BoneMap, fps: float, options: Options, under: Underlay, before: Pose | None
+) -> Retargeted:
+    """Keys with which the target does what `source` does, going on from the two frames `before`, if any."""
+    bones = bones_of(rig, bones)
+    character = humanoid_of(rig, bones)
+    frames, performed, options = _clip_of(source, fps, options)
+    pose = _fitted(performed, source, rig, character, fps, options)
+    pose = placed(pose, performed, source.humanoid, rig, character, fps, options)
+    before = before if len(frames) > 1 else None
+    if before:
+        pose = joined(before, pose, character, fps, options.blend)
+    root = root_motion_of(pose, rig, character, fps, options)
+    if before and root:
+        root = eased_from(before["Root"], root, options.blend)
+    if not options.whole_body:
+        base = under(frames if options.start is None else frames - frames[0] + options.start)
+        pose = grafted(pose, base, character, options.parts)
+        root = root if "LEGS" in options.parts else base.get("Root")
+        if options.fit_hands:
+            pose = fit_hands(pose, figure_of(rig, character), pose, Figure(character, {}), fps)
+
+    keys = Keys(rig.object, frames)
+    warnings = _key(keys, pose | ({"Root": root} if root else {}), rig, character, options)
+    for each, found in ((source.rig, source.bones), (rig, bones)):
+        if fault := fault_in(each, found):
+            warnings.append(f"Check the Bone Map of {each.object.name!r}: {fault}")
+    return Retargeted(keys, options, bones, warnings)
+
+
+def _clip_of(source: Source, fps: float, options: Options) -> tuple[np.ndarray, Pose, Options]:
+    """The frames that are used, and the performer's motion on them."""
+    frames, performer = source.frames, source.humanoid
+    pose = {role: part for role, part in source.pose.items() if role != "Root"}
+    if not options.parts:
+        raise InputError("choose at least one body part")
+    if options.trim:
+        kept = np.flatnonzero((frames >= options.trim[0]) & (frames <= options.trim[1]))
+        if len(kept) < 2:
+            span = "frames {} to {}".format(*options.trim)
+            raise InputError(f"{source.name!r} has no motion in {span}; it runs from {frames[0]} to {frames[-1]}")
+        frames, pose = frames[kept], excerpt(pose, kept)
     if options.mirror:
-        source_pose = mirrored(source_pose)
-    pose = transfer(source_pose, performer, character, target_rig.distortion)
-    if options.foot_lock:
-        pose = lock_feet(pose, character, source_pose, performer, fps)
-    travel = travel_of(pose, fps)
-    if options.root_motion == "IN_PLACE":
-        pose = shifted(pose, target_rig.base[:3, 3] * [1, 1, 0] - travel)
+        pose = mirrored(pose)
+    if options.treadmill:
+        pose = off_treadmill(transfer(pose, performer, performer), performer, fps)
+    if options.loop:
+        cycle = options.cycle or frames[list(best_cycle(pose, performer, fps))].tolist()
+        first, last = np.searchsorted(frames, cycle).clip(0, len(frames) - 1)
+        pose = make_loop(transfer(pose, performer, performer), performer, fps, (first, last))
+        frames, options = frames[first : last + 1], replace(options, cycle=cycle)
+    return frames, pose, options
 
+
+def _fitted(performed: Pose, source: Source, rig: Rig, character: Humanoid, fps: float, options: Options) -> Pose:
+    """The same motion on the character, with its soles on the floor and its hands out of its body."""
+    figure = figure_of(rig, character) if options.foot_lock or options.fit_hands else Figure(character, {})
+    with_skin = options.fit_hands and figure.has_hands and source.rests
+    performer = figure_of(source.rig, source.humanoid) if with_skin else Figure(source.humanoid, {})
+
+    def fit(performed: Pose) -> Pose:
+        pose = transfer(performed, source.humanoid, character, rig.distortion)
+        if options.foot_lock:
+            pose = lock_feet(pose, character, Footfall.of(performed, source.humanoid, fps), fps, figure.soles)
+        return fit_hands(pose, figure, performed, performer, fps) if options.fit_hands else pose
+
+    return as_loop(fit, performed, character, fps) if is_loop(performed) else fit(performed)
+
+
+def _key(keys: Keys, pose: Pose, rig: Rig, character: Humanoid, options: Options) -> list[str]:
     motions = character.motions_for(pose)
-    if options.root_motion == "ROOT" and (root := character.bones.get("Root")):
-        resting = target_rig.at_rest(root, len(frames))
-        motions[root] = BoneMotion(resting.turn, travel + resting.head * [0, 0, 1])
-    keys = Keys(target, frames)
-    if is_rigify(target_rig):
-        key_rigify(target_rig, character, pose, keys, motions)
+    if is_rigify(rig):
+        roles, warnings = key_rigify(rig, character, pose, keys, motions), []
     else:
-        target_rig.key_motions(keys, motions | spread_forearm_twist(target_rig, character, pose))
-    return Retargeted(keys, options, bones, [] if is_rigify(target_rig) else _overridden(target, list(motions)))
-
-
-def _overridden(target: bpy.types.Object, names: list[str]) -> list[str]:
-    held = [name for name in names if any(c.enabled and c.influence > 0 for c in target.pose.bones[name].constraints)]
-    return [f"Constraints override the new keys on {', '.join(held)}"] if held else []
+        controls, roles = control_motions(rig, character, motions)
+        warnings = key_and_check(rig, character, keys, motions | controls | spread_forearm_twist(rig, character, pose))
+    if not options.whole_body:
+        roles = roles_of_bones(rig, character) | roles
+        chosen = {name for name, role in roles.items() if body_part_of(role) in options.parts}
+        if is_rigify(rig) and "SPINE" in options.parts:  # Its spine and its hips hang from one control.
+            chosen |= {"torso", "spine_fk"}
+        keys.channels = {path: channels for path, channels in keys.channels.items() if channels.bone in chosen}
+    return warnings

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from ....tracking_core.body.anatomy import SIDES
-from ....tracking_core.rotations import unit
+from ....tracking_core.clips.pose import LIMBS, BoneMotion, Pose
 from ..keying import Keys
-from ..rig import BoneMotion, Rig
-from .humanoid import LIMB_AXES, Humanoid, Pose, hinge_of
-from .roles import LIMBS, BoneMap, spread_over_spine
+from ..rig import Rig
+from .humanoid import Humanoid
+from .roles import SPINE, BoneMap, spread_over_spine
 
 _LIMB_BONES = {"Shoulder": "shoulder", "Arm": "upper_arm", "ForeArm": "forearm", "Hand": "hand"}
 _LIMB_BONES |= {"UpLeg": "thigh", "Leg": "shin", "Foot": "foot", "ToeBase": "toe"}
@@ -40,20 +40,24 @@ def original_of(rig: Rig, bone: str) -> str:
     return next((name for name in (original, original.rpartition(".")[0]) if name in rig.rest), bone)
 
 
-def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, keys: Keys, motions: dict[str, BoneMotion]) -> None:
-    """Key the controls so that the mapped bones make `motions`, which is `pose` on this rig."""
+def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, keys: Keys, motions: dict[str, BoneMotion]) -> dict[str, str]:
+    """Key the controls so that the mapped bones make `motions`, which is `pose` on this rig. Returns their roles."""
     motions = {"root": rig.at_rest("root", len(keys.frames))} | motions
+    roles = {"root": "Hips", "torso": "Hips"}
     leaders = {"torso": humanoid.bones.get("Spine", "ORG-spine")}  # control -> the bone that it moves with
     for role, name in humanoid.bones.items():
-        control = role.lower() if role in ("Neck", "Head") else _control(rig, name)
+        control = _leader(rig, role, name)
         goal = _control(rig, name, "_ik") if role.endswith(("Hand", "Foot", "ToeBase")) else None
-        leaders |= {found: name for found in (control, goal) if found is not None and found in rig.rest}
+        served = [found for found in (control, goal) if found is not None and found in rig.rest]
+        leaders |= dict.fromkeys(served, name)
+        roles |= dict.fromkeys(served, role)
     controls = {"root": motions["root"]} | {
         name: rig.follow(name, bone, motions[bone]) for name, bone in leaders.items()
     }
     for limb in LIMBS:
         if pole := _control(rig, humanoid.bones[limb[0]], "_ik_target"):
             controls[pole] = BoneMotion(motions["root"].turn, _pole_path(pose, limb))
+            roles[pole] = limb[0]
 
     known = motions | controls
     for name in [*controls, *(name for name in rig.rest if _IDLE.fullmatch(name) and name not in controls)]:
@@ -62,6 +66,21 @@ def key_rigify(rig: Rig, humanoid: Humanoid, pose: Pose, keys: Keys, motions: di
     for bone in rig.object.pose.bones:
         for switch in _SWITCHES.keys() & bone.keys():
             keys.add(bone, f'["{switch}"]', np.array([[_SWITCHES[switch]]]))
+    return roles
+
+
+def sample_as_keyed(rig: Rig, humanoid: Humanoid, frames: np.ndarray) -> dict[str, BoneMotion]:
+    """The motions that `key_rigify` would key to repeat what the rig does: its spine curves between its controls."""
+    trunk = {name: role for role, name in humanoid.bones.items() if role in ("Hips", *SPINE, "Neck", "Head")}
+    leaders = {name: name for name in humanoid.bones.values()}
+    leaders |= {name: _leader(rig, role, name) or name for name, role in trunk.items()}
+    motions = rig.sample(list(leaders.values()), frames)
+    return {name: rig.follow(name, leader, motions[leader]) for name, leader in leaders.items()}
+
+
+def _leader(rig: Rig, role: str, bone: str) -> str | None:
+    """The FK control of a mapped bone."""
+    return role.lower() if role in ("Neck", "Head") and role.lower() in rig.rest else _control(rig, bone)
 
 
 def _control(rig: Rig, bone: str, kind: str = "_fk") -> str | None:
@@ -73,7 +92,7 @@ def _control(rig: Rig, bone: str, kind: str = "_fk") -> str | None:
 
 def _pole_path(pose: Pose, limb: tuple[str, ...]) -> np.ndarray:
     """A path (T, 3) that the elbow or knee points at."""
-    first, middle, last = (pose[role] for role in limb)
-    upper, lower = middle.head - first.head, last.head - middle.head
-    hinge = hinge_of(upper, lower, first.turn @ np.cross(*LIMB_AXES[limb[0]]))
-    return middle.head + np.cross(unit(upper + lower), hinge) * np.linalg.norm(upper, axis=1, keepdims=True)
+    from ....tracking_core.clips.reach import pointing_of  # It loads scipy, which `reading` does without.
+
+    joint = pose[limb[1]].head
+    return joint + pointing_of(pose, limb) * np.linalg.norm(joint - pose[limb[0]].head, axis=1, keepdims=True)

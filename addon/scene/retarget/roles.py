@@ -4,14 +4,13 @@ import json
 from pathlib import Path
 
 from ....tracking_core.body.anatomy import SIDES
+from ....tracking_core.clips.pose import ARM, LEG, LIMBS
 from ....tracking_core.errors import InputError
+from .options import BODY_PARTS
 
 BoneMap = dict[str, str]  # role -> bone
 
-ARM = ("Arm", "ForeArm", "Hand")
-LEG = ("UpLeg", "Leg", "Foot")
 SPINE = ("Spine", "Spine1", "Spine2")
-LIMBS = [tuple(side + part for part in limb) for limb in (ARM, LEG) for side in SIDES]
 
 _CHAINS: list[tuple[str, ...]] = [("Hips", *SPINE, "Neck", "Head")]
 _CHAINS += [("Spine2", *(side + part for part in ("Shoulder", *ARM))) for side in SIDES]
@@ -21,6 +20,13 @@ ROLES = ("Root", "Hips", *PARENTS)  # parents come first
 REQUIRED = ("Hips", *(role for limb in LIMBS for role in limb))
 
 FILE_VERSION = 1
+
+
+def body_part_of(role: str) -> str:
+    """Which of `BODY_PARTS` a role belongs to."""
+    return next((part for part, first in BODY_PARTS.items() if role == first), "") or body_part_of(
+        PARENTS.get(role, "Hips")
+    )
 
 
 def spread_over_spine(bones: list[str]) -> BoneMap:

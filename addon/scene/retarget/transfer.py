@@ -1,49 +1,39 @@
-"""Carrying a pose over to another build, and the changes that a user can ask for on the way."""
+"""Carrying a pose over to another build."""
 
+from collections.abc import Container
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from ....tracking_core.body.anatomy import SIDES, other_side
+from ....tracking_core.body.anatomy import SIDES
+from ....tracking_core.clips.pose import LIMB_AXES, LIMBS, UP, BoneMotion, Pose, pelvis_of, turns_of
 from ....tracking_core.rotations import swing
-from ..rig import BoneMotion, Rig
+from ..rig import Rig
 from .by_names import is_twist_bone
-from .humanoid import LIMB_AXES, UP, Humanoid, Pose, pelvis_of
-from .roles import LIMBS
-
-_TRAVEL_SECONDS = 0.35  # Slower movement of the hips is travel; faster movement is sway.
+from .humanoid import Humanoid
+from .roles import PARENTS, body_part_of
 
 
-def mirrored(pose: Pose) -> Pose:
-    """The pose as seen in a mirror at X = 0."""
-    flip = np.diag([-1.0, 1, 1])
-    return {other_side(role): BoneMotion(flip @ part.turn @ flip, part.head @ flip) for role, part in pose.items()}
-
-
-def transfer(pose: Pose, source: Humanoid, target: Humanoid, distortion: np.ndarray) -> Pose:
+def transfer(pose: Pose, source: Humanoid, target: Humanoid, distortion: np.ndarray | None = None) -> Pose:
     """The same turns on the target, whose strides grow with its legs. `distortion` is the target's (see `Rig`)."""
-    undistort = np.linalg.inv(distortion)
-    turns = {role: part.turn for role, part in pose.items()}
+    undistort, turns = np.eye(3) if distortion is None else np.linalg.inv(distortion[:3, :3]), turns_of(pose)
     for limb in LIMBS:  # Stretchy bones and uneven scale make a limb point elsewhere than its rotation says.
         for role, child in pairwise(limb):
-            direction = (pose[child].head - pose[role].head) @ undistort[:3, :3].T
+            direction = (pose[child].head - pose[role].head) @ undistort.T
             turns[role] = swing(turns[role] @ LIMB_AXES[limb[0]][0], direction) @ turns[role]
     pelvis = (pelvis_of(pose) - source.ankle_height * UP) * target.leg / source.leg + target.ankle_height * UP
-    return target.place(turns, pelvis + undistort[2, 3] * UP)
+    return target.place(turns, pelvis)
 
 
-def travel_of(pose: Pose, fps: float) -> np.ndarray:
-    """The smooth path (T, 3) on the floor under the pelvis."""
-    sigma = _TRAVEL_SECONDS * fps
-    margin = int(4 * sigma) + 1
-    path = np.pad(pelvis_of(pose) * [1, 1, 0], ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
-    return gaussian_filter1d(path, sigma, axis=0)[margin:-margin]
-
-
-def shifted(pose: Pose, shift: np.ndarray) -> Pose:
-    return {role: BoneMotion(part.turn, part.head + shift) for role, part in pose.items()}
+def grafted(pose: Pose, base: Pose, character: Humanoid, parts: Container[str]) -> Pose:
+    """The chosen body `parts` as `pose` has them against their parents, on the rest of the body as `base` has it."""
+    hips = pose if "LEGS" in parts else base
+    turns = {"Hips": hips["Hips"].turn}
+    for role, parent in PARENTS.items():
+        own = pose if body_part_of(role) in parts else base
+        turns[role] = turns[parent] @ own[parent].turn.swapaxes(1, 2) @ own[role].turn
+    return character.place(turns, pelvis_of(hips))
 
 
 def spread_forearm_twist(rig: Rig, humanoid: Humanoid, pose: Pose) -> dict[str, BoneMotion]:

@@ -2,15 +2,16 @@ import bpy
 import numpy as np
 import pytest
 from made_rigs import NAMES, degrees_between, made_rig, played, rigify_human
+from made_scenes import animated_skeleton
 from made_takes import made_take, walk
 
-from limber.addon.scene.actions import assign_action
-from limber.addon.scene.armature import add_armature, editing_bones, keys_for, new_armature
+from limber.addon.scene.armature import editing_bones, new_armature
 from limber.addon.scene.keying import curves_of
 from limber.addon.scene.retarget.recognise import recognise
-from limber.addon.scene.retarget.roles import LIMBS, ROLES
+from limber.addon.scene.retarget.roles import ROLES
 from limber.addon.scene.rig import Rig
 from limber.tracking_core.body.anatomy import other_side
+from limber.tracking_core.clips.pose import LIMBS
 
 FRAMES = np.arange(1, 74)
 JOINTS = [role for limb in LIMBS for role in limb]
@@ -19,10 +20,7 @@ SAME_NAMES = {role: role for role in ROLES}
 
 @pytest.fixture
 def source(scene):
-    performance = made_take().performances[0]
-    armature = add_armature("source", performance.skeleton, scene.collection)
-    assign_action(armature, keys_for(armature, performance.skeleton, FRAMES, performance.states).action("walk"))
-    return armature
+    return animated_skeleton()
 
 
 def retarget(source, target, **options):
@@ -191,6 +189,11 @@ def test_rigify_follows_in_both_ik_and_fk(source):
         assert poses[0] == pytest.approx(poses[1], abs=0.003)
     facing = carried_direction(source, "Head", [0, -1, 0]), carried_direction(target, deforming["Head"], [0, -1, 0])
     assert degrees_between(*facing).max() < 0.1
+    joints = ["Hips", "Head", "RightFoot"]
+    before = paths(target, deforming, joints)
+    bpy.ops.limber.append(source=source.name, target=target.name, frame=40, root_motion="ROOT")
+    assert paths(target, deforming, joints)[:40] == pytest.approx(before[:40], abs=0.002)
+    bpy.ops.limber.retarget(source=source.name, target=target.name)
     assert not any(prefix in curve.data_path for curve in curves_of(target) for prefix in ("ORG-", "MCH-", "DEF-"))
 
 

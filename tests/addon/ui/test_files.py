@@ -3,7 +3,6 @@ import os
 import shutil
 from pathlib import Path
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -174,7 +173,7 @@ def test_an_armature_that_is_disabled_in_viewports_is_exported_with_its_motion(t
 
 @pytest.mark.parametrize(("suffix", "add_on"), [(".glb", "io_scene_gltf2"), (".fbx", "io_scene_fbx")])
 def test_an_exporter_that_is_turned_off_is_named(tracked, tmp_path, suffix, add_on):
-    addon_utils.disable(add_on, default_set=True)
+    bpy.ops.preferences.addon_disable(module=add_on)
     with pytest.raises(RuntimeError, match=r"^Error: Turn on the add-on '\w+.* format'"):
         bpy.ops.limber.export(filepath=str(tmp_path / f"out{suffix}"))
     assert not list(tmp_path.iterdir())

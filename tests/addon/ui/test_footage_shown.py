@@ -68,19 +68,20 @@ def test_videos_with_a_display_matrix(scene, tmp_path, rotation, mirrored):
     assert square_behind(scene) == pytest.approx(square_tracked(video), abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["{count}.png", "{stamp}.png"])
+@pytest.mark.parametrize("name", ["{count}.png", "{stamp}.png", "img_{seconds:.3f}.png", "{count}.{either}"])
 def test_pictures_named_by_time(scene, tmp_path, name):
     for number in range(16):
-        path = tmp_path / name.format(count=7 + number, stamp=1_700_000_000_000 + number * 100 // 3)
+        stamp, either = 1_700_000_000_000 + number * 100 // 3, ("jpg", "jpeg")[number % 2]
+        path = tmp_path / name.format(count=7 + number, stamp=stamp, seconds=11.8 + number / 30, either=either)
         Image.new("L", (96, 64), 10 * number).save(path)
     armature, footage = opened(tmp_path), open_footage(tmp_path)
+    assert footage.info.duration == pytest.approx(16 / 30, abs=0.01)
     (background,) = scene.camera.data.background_images
     for frame in (1, 5, 16):
         scene.frame_set(frame)
         background.image_user.frame_current = frame + background.image_user.frame_offset
         shown = Path(background.image.filepath_from_user(image_user=background.image_user))
-        latest = np.searchsorted(footage.times, (frame - 0.5) / 30) - 1
-        assert shown.read_bytes() == footage.files[latest].read_bytes()
+        assert shown.read_bytes() == footage.files[frame - 1].read_bytes()
     assert stored_take(armature).footage[0].path == footage.info.path
 
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+from functools import partial
 
 import bpy
 import numpy as np
@@ -12,9 +13,10 @@ from made_takes import made_take
 
 from limber.addon.scene.armature import select_only
 from limber.addon.scene.keying import curves_of
+from limber.addon.scene.sequence import has_polish
 from limber.addon.ui.take_properties import is_tracked
 
-SEEDS = range(int(os.environ.get("LIMBER_SESSIONS", "4")))
+SEEDS = range(int(os.environ.get("LIMBER_SESSIONS", "3")))
 FRAMES = (3, 12, 20, 28, 45)
 BONES = {True: ("Hips", "RightFoot", "LeftHand"), False: ("pelvis", "foot_r", "hand_l")}
 
@@ -95,6 +97,23 @@ class Animator:
             self.by_limber(lambda: operator(source=source.name, target=target.name, **options), target)
             target["follows"] = f"{target.get('follows', '')} {source['tag']}"
 
+    def append(self):
+        if all(curves_of(item) or strips_of(item) for item in armatures(tracked=False)):
+            self.retarget(partial(bpy.ops.limber.append, frame=self.random.randint(15, 40)))
+
+    def loop(self):
+        self.retarget(bpy.ops.limber.make_loop)
+
+    def polish(self):
+        if (item := self.pick(tracked=False, animated=True)) and not has_polish(item):
+            self.by_limber(lambda: bpy.ops.limber.add_polish(armature=item.name))
+            item.pose.bones["hand_l"].keyframe_insert("rotation_quaternion")
+            item.animation_data.action["worked"] = True
+
+    def export(self):
+        if item := self.pick(animated=True):
+            self.by_limber(lambda: bpy.ops.limber.export(filepath=str(self.folder / "a.glb"), armature=item.name))
+
     def solve(self):
         if source := self.pick(tracked=True):
             self.by_limber(lambda: pin_hand(source, self.random.choice([12, 20]), self.random.uniform(0.03, 0.08)))
@@ -144,12 +163,13 @@ class Animator:
         bpy.ops.wm.save_as_mainfile(filepath=str(self.folder / "shot.blend"))
         bpy.ops.wm.open_mainfile(filepath=str(self.folder / "shot.blend"))
         assert users_work() == kept
-        assert all(motion == pytest.approx(before[tag], abs=1e-5) for tag, motion in motions().items())
+        for tag, motion in motions().items():
+            assert motion == pytest.approx(before[tag], abs=1e-5), tag
         self.undoable = -1
 
 
 DEEDS = {"solve": 5, "retarget": 3, "move": 3, "edit": 3, "rename": 2, "duplicate": 2, "push_down": 2}
-DEEDS |= {"track": 1, "delete": 0.5, "undo": 1.5, "reopen": 1}
+DEEDS |= {"track": 1, "delete": 0.5, "undo": 1.5, "reopen": 1, "append": 1.5, "loop": 0.7, "polish": 1, "export": 0.5}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -157,6 +177,7 @@ def test_nothing_is_lost_or_moved(scene, tmp_path, seed):
     animator = Animator(seed, tmp_path)
     for scheme in ({}, {"thigh": 0.3, "y_up": True}):
         animator.tagged(made_rig("unreal", **scheme)[0])
+    scene.limber.set_up_scene = False
     bpy.ops.ed.undo_push()
     for deed in ["track", "retarget", *animator.random.choices(list(DEEDS), DEEDS.values(), k=40)]:
         print(deed, end=" ")

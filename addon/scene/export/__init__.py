@@ -1,0 +1,1 @@
+"""FBX and glTF files of a character and its clips."""
