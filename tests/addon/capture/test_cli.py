@@ -44,6 +44,30 @@ def test_demo_follows_the_walker_and_spares_earlier_files(tmp_path):
     assert 500 < (np.abs(pictures[0] - next(demo_pictures()).astype(int)).max(-1) > 60).sum() < 20000
 
 
+def bvh_frames(path):
+    return np.loadtxt(Path(path).read_text().split("Frame Time")[1].splitlines()[1:])
+
+
+def test_a_batch_goes_on_past_a_bad_file_and_its_take_gives_a_loop(tmp_path, capsys):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "bad.mp4").write_text("no video")
+    assert limber("batch", "in", DEMO, "--height", 1.63, "--end", 2.8, "--at-origin", "--preset=fast", "-o", "out") == 2
+    assert "bad.mp4" in capsys.readouterr().err
+    hips = bvh_frames("out/walk.bvh")[:, :3]
+    assert len(hips) == 85
+    assert np.abs(hips[0, ::2]).max() < 0.1
+    assert hips[-1, 2] > 150 > 3 * abs(hips[-1, 0])  # forwards
+
+    assert limber("export", "out/walk.limber", "--start", 0.2, "--end", 2.8, "--loop", "--in-place", "-o", "a.bvh") == 0
+    loop = bvh_frames("a.bvh")
+    assert 25 < len(loop) < 75
+    np.testing.assert_allclose(loop[-1], loop[0], atol=0.05)
+    assert np.ptp(loop[:, 2]) < 15
+    assert limber("export", "out/walk.limber", "--loop", "-o", "out/walk.limber") == 2
+    assert limber("export", "out/walk.limber", "--start", 9, "-o", "a.bvh") == 2
+    assert "walk.limber: there is no motion from 9" in capsys.readouterr().err
+
+
 def test_a_range_of_the_flat_figure_is_saved_and_exported(tmp_path):
     assert limber("track", DEMO, "--flat", "--start", 1, "--end", 1.5, "--tracker", "kalman", "-o", "a.limber") == 0
     assert limber("export", "a.limber", "-o", "a.csv", "--overlay", "a.mp4", "--draw-modes") == 0
