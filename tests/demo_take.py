@@ -9,12 +9,16 @@ from clips import DEMO
 
 from limber.addon.capture.detect.detection import subject_keypoints
 from limber.addon.capture.detect.learned import load_lifter
+from limber.addon.capture.media.footage import open_footage
+from limber.addon.capture.stage.camera_motion import background_near
 from limber.tracking_core.body.anatomy import both_sides, marker_indices
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.corrections import Feel
+from limber.tracking_core.passes.ground.lens import EXACT
 from limber.tracking_core.passes.performance import solve_performance
 from limber.tracking_core.passes.presets import PRESETS, Search
-from limber.tracking_core.passes.sources.keypoints import KeypointSource, Known
+from limber.tracking_core.passes.sources.keypoints import KeypointSource
+from limber.tracking_core.passes.sources.lifted import Known
 from limber.tracking_core.rotations import best_rotation
 from limber.tracking_core.take import Take, View
 
@@ -29,17 +33,18 @@ def keypoints():
     return subject_keypoints(DEMO)
 
 
-def tracked(seen, size=SIZE, known_lens=False):
+def tracked(seen, size=SIZE, known_lens=False, background=None):
     camera = replace(Camera.usual(size), focal=np.full(2, FOCAL)) if known_lens else Camera.usual(size)
-    preset, known = PRESETS["balanced"], Known(HEIGHT, lens=known_lens)
-    source = KeypointSource(seen.times, [seen], load_lifter(), known, preset.filter_every, preset.keypoint_iterations)
+    preset, known = PRESETS["balanced"], Known(HEIGHT, lens_sigma=EXACT if known_lens else None)
+    settings = preset.filter_every, preset.keypoint_iterations, 1, background and {0: background}
+    source = KeypointSource(seen.times, [seen], load_lifter(), known, *settings)
     performance, (camera,) = solve_performance(seen.times, [camera], [source], Search(), Feel())
     return Take(seen.times, (View(str(DEMO), camera, 30),), (performance,))
 
 
 @cache
 def take():
-    return tracked(keypoints())
+    return tracked(keypoints(), background=background_near(open_footage(DEMO), 0.2, 0, keypoints()))
 
 
 def markers(performance):

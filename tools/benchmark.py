@@ -12,7 +12,9 @@ from benchmarks.common import Bench, print_table
 from benchmarks.filters import figure_table, leg_swap_table, split_table, tracker_table
 from benchmarks.lab import lab_table
 from benchmarks.locator import locator_table
+from benchmarks.real import real_table
 from benchmarks.runs import SETS, run_set
+from benchmarks.tele import tele_table
 from benchmarks.unaided import unaided_table
 
 # Those that need more than sets.toml can say.
@@ -23,6 +25,8 @@ TABLES = {
     "figure": figure_table,
     "split": split_table,
     "lab": lab_table,
+    "real": real_table,
+    "tele": tele_table,
     "locator": locator_table,
     "no-detector": unaided_table,
 }
@@ -36,10 +40,13 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared")
     parser.add_argument("--takes", type=lambda text: text.split(","), help="these takes, in place of the set's")
     parser.add_argument("--takes-folder", type=Path, help="look for takes here, for ones you rendered")
+    parser.add_argument("--avatars", type=Path, default=Path(), help="more of VALID's avatars, to render `bodies`")
+    parser.add_argument("--clips", type=Path, help="the real clips that may not be passed on; see real.toml")
     parser.add_argument("--each", action="store_true", help="a row for every take")
     parser.add_argument("--peer", type=Path, metavar="PYTHON", help="run the baseline with it; results are remembered")
     options, extra = parser.parse_known_args()
-    bench = Bench(options.shared, options.takes_folder or options.shared / "bench" / "takes", options.peer)
+    takes = options.takes_folder or options.shared / "bench" / "takes"
+    bench = Bench(options.shared, takes, options.peer, options.avatars, options.clips)
     names = [*SETS, *TABLES] if options.sets == ["all"] else options.sets
     if unknown := set(names) - {*SETS, *TABLES}:
         parser.error(f"unknown set {min(unknown)!r}; choose from {', '.join([*SETS, *TABLES])}")

@@ -13,15 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from ..tracking_core.arrays import Floats
-from ..tracking_core.body.anatomy import BONE_NAMES, BONES, DOF, PARENTS
+from ..tracking_core.body.anatomy import BONES, DOF, PARENTS
 from ..tracking_core.body.flesh import BALLS
 from ..tracking_core.body.metaballs import ROWS, SIGNS, SoftBody
 from ..tracking_core.body.model import Posed
 from ..tracking_core.body.skeleton import Skeleton
-from .training.studio import Figure
+from .training.figures import Figure, from_avatar
 
 _POSES, _POINTS = 3, 500  # for each avatar, and for each pose
-_TRUNK = BONE_NAMES.index("Head")
 _SIGMA = 0.01  # of a point about the skin, in body heights
 
 
@@ -30,9 +29,7 @@ def skin_points(figure: Figure, posed: Posed, pose: int, skeleton: Skeleton, rng
     corners = figure.points[figure.faces]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     chosen = figure.faces[rng.choice(len(areas), _POINTS, p=areas / areas.sum()), 0]
-    # The avatars' spine joints are wherever their rigger liked, so the trunk is placed by the hips alone.
-    heads = figure.heads.copy()
-    heads[:_TRUNK] = heads[0] + skeleton.rest_heads[:_TRUNK] - skeleton.rest_heads[0]
+    heads = figure.heads
     local = figure.points[chosen, None] - heads
     for child, bone in enumerate(PARENTS[1:], 1):
         if BONES[child].head == BONES[bone].tail:
@@ -77,7 +74,7 @@ def main() -> None:
     from actor import Avatar
 
     rng, skeleton = np.random.default_rng(0), Skeleton(1.0)
-    figures = [Figure.from_avatar(Avatar(path)) for path in sorted(arguments.avatars.glob("*.glb"))]
+    figures = [from_avatar(Avatar(path)).lightened() for path in sorted(arguments.avatars.glob("*.glb"))]
     states = rng.choice(np.concatenate(list(np.load(arguments.corpus).values())), _POSES * len(figures))
     states[:, :6] = 0
     states[::_POSES] = np.zeros(DOF)

@@ -16,7 +16,7 @@ from .store.records import read_record, write_record
 SUFFIX = ".limberbank"
 VERSION = 2
 _KIND = "Limber template bank"
-POSES, DEFAULT_BANK = ASSETS / "template_poses.npy", ASSETS / f"default{SUFFIX}"
+POSES = ASSETS / "template_poses.npy"
 _SHEET_COLUMNS, _SHEET_ROWS = 16, 4
 
 

@@ -31,7 +31,7 @@ def store_take(stored: bpy.types.PropertyGroup, path: Path, take_file: TakeFile)
     stored.start, stored.take_rate, stored.frame_count = times[0], (len(times) - 1) / (times[-1] - times[0]), len(times)
     stored.doubts.clear()
     for performance in take_file.take.performances[stored.person :][:1]:
-        for first, last, what in doubtful_stretches(performance, stored.take_rate):
+        for first, last, what in doubtful_stretches(take_file.take, performance):
             doubt = stored.doubts.add()
             doubt.name, doubt.first, doubt.last = what, stored.scene_frame(first), stored.scene_frame(last)
 

@@ -116,7 +116,7 @@ def test_it_finds_its_footage_and_is_solved_again(tmp_path):
 
 
 def test_a_bank_from_a_later_release_is_named(tmp_path, monkeypatch):
-    bank = bank_file.read_bank(bank_file.DEFAULT_BANK)
+    bank = bank_file.read_bank(TAKE.with_name("body.limberbank"))
     with monkeypatch.context() as later:
         later.setattr(bank_file, "VERSION", bank_file.VERSION + 1)
         bank_file.write_bank(tmp_path / "a.limberbank", bank)

@@ -11,6 +11,8 @@ import numpy as np
 
 Figures = dict[str, float]
 
+_BONES = np.array([0, 1, 3, 4, 6, 7, 9, 10])  # the scorer's joints at which an upper or a lower limb begins
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -19,12 +21,17 @@ class Bench:
     shared: Path
     takes: Path
     peer: Path | None = None  # a Python that can run the baseline
+    avatars: Path = Path()  # more of VALID's, for rendering
+    clips: Path | None = None  # real clips that may not be passed on
 
     @property
     def scorer(self) -> ModuleType:
+        return self.tool("score")
+
+    def tool(self, name: str) -> ModuleType:
         if (tools := str(self.shared / "bench" / "tools")) not in sys.path:
             sys.path.append(tools)
-        return importlib.import_module("score")
+        return importlib.import_module(name)
 
     def heights(self, take: str) -> list[float]:
         return list(np.load(self.takes / take / "truth.npz")["heights"])
@@ -34,7 +41,9 @@ class Bench:
     ) -> Figures:
         """Figures for the scorer's joints (T, J, 3), of a run on a video with `cut` seconds gone from its start."""
         truth = self.scorer.read_truth(self.takes / take, person)[round(cut * self.scorer.FPS) :]
-        return dict(self.scorer.score(self.scorer.resample(times, joints, len(truth)), truth, absolute))
+        found = self.scorer.resample(times, joints, len(truth))
+        ours, true = (np.linalg.norm(each[0, _BONES + 1] - each[0, _BONES], axis=1) for each in (found, truth))
+        return dict(self.scorer.score(found, truth, absolute)) | {"lengths_pct": 100 * np.abs(ours / true - 1).mean()}
 
 
 def mean(rows: Sequence[Figures]) -> Figures:

@@ -1,6 +1,6 @@
 """Copies of a take's videos as other cameras would have filmed it: started later, slower, with sound, or distorted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +22,22 @@ def copy_take(take: Path, folder: Path, recut: list[tuple[float, int]], distorti
     write_calibration(folder / "calibration.toml", cameras)
     for (name, camera), (cut, fps) in zip(cameras.items(), recut, strict=False):
         _copy_video(take / f"{name}.mp4", folder / f"{name}.mp4", cut, fps, _lens(camera), sound)
+
+
+def cropped(video: Path, path: Path, box: Sequence[float]) -> Path:
+    """Write the part of a video within the left, top, right and bottom of `box`, which are shares of the picture."""
+    with av.open(video) as source, av.open(path, "w") as copy:
+        original = source.streams.video[0]
+        left, top, right, bottom = (2 * np.rint(np.multiply(box, [original.width, original.height] * 2) / 2)).astype(
+            int
+        )
+        stream = copy.add_stream("libx264", original.guessed_rate, {"crf": "14", "preset": "veryfast"})
+        stream.width, stream.height = right - left, bottom - top
+        for picture in source.decode(original):
+            part = picture.to_ndarray(format="rgb24")[top:bottom, left:right]
+            copy.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(part))))
+        copy.mux(stream.encode())
+    return path
 
 
 def _copy_video(

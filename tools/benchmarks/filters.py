@@ -19,7 +19,8 @@ from limber.tracking_core.passes.figure import solve_figure
 from limber.tracking_core.passes.performance import solve_performance
 from limber.tracking_core.passes.presets import PRESETS, Search
 from limber.tracking_core.passes.sources.interface import Round
-from limber.tracking_core.passes.sources.keypoints import KeypointSource, Known
+from limber.tracking_core.passes.sources.keypoints import KeypointSource
+from limber.tracking_core.passes.sources.lifted import Known
 from limber.tracking_core.rotations import unit
 
 from .common import Bench, Figures, mean

@@ -7,7 +7,9 @@ import numpy as np
 
 from limber.addon.capture.detect.blazepose import keypoints_of
 from limber.addon.capture.detect.detector import Detector
-from limber.addon.capture.detect.follower import Follower, Pace
+from limber.addon.capture.detect.filling import Filler
+from limber.addon.capture.detect.follower import Follower
+from limber.addon.capture.detect.pace import Pace
 from limber.addon.capture.media.footage import open_footage, probe
 from limber.addon.capture.stage.calibration import cameras_for
 from limber.tracking_core.body.anatomy import both_sides
@@ -54,8 +56,11 @@ def locator_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
 def _detections(video: Path) -> dict[str, Keypoints]:
     footage = open_footage(video)
     with Detector() as detector:
-        tracks = Follower(detector, footage.info, 1, 0, Pace(), None).follow(footage.frames(footage.select()))
-    detections = max(tracks, key=lambda track: track.prominence).detections
+        follower, filler = Follower(detector, footage.info, 1, Pace()), Filler(detector, Pace(), None)
+        for frame in follower.follow(footage.frames(footage.select())):
+            filler.fill(frame, follower.wanted(frame.time))
+        filler.finish()
+    detections = max(follower.tracks, key=lambda track: track.prominence).detections
     times = np.array([seen.time for seen in detections])
     return {kind: keypoints_of(times, [getattr(seen, kind) for seen in detections]) for kind in _KINDS}
 

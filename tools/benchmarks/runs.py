@@ -15,12 +15,15 @@ from typing import Any
 
 import numpy as np
 
+from limber.addon.capture.formats.calibration import read_calibration
 from limber.addon.capture.store.cache import default_folder
 from limber.addon.capture.take_file import read_take_file
 
 from .common import Bench, Figures, mean
 from .copies import copy_take
+from .rendering import render
 
+TRACK = (sys.executable, "-m", "limber.addon.capture", "track", "--no-cache")
 _BASELINES = default_folder() / "baseline.json"
 
 
@@ -35,6 +38,7 @@ class RunSet:
     distortion: list[float] = field(default_factory=list)
     sound: bool = False
     render: str = ""
+    first_only: bool = False
 
 
 SETS = {
@@ -53,7 +57,7 @@ def timed(command: Sequence[str | Path]) -> tuple[str, Figures]:
 
 
 def track(arguments: Sequence[str | Path]) -> Figures:
-    return timed([sys.executable, "-m", "limber.addon.capture", "track", "--no-cache", *arguments])[1]
+    return timed([*TRACK, *arguments])[1]
 
 
 def run_set(bench: Bench, runs: RunSet, extra: Sequence[str], each: bool) -> dict[str, Figures]:
@@ -77,16 +81,18 @@ def run_set(bench: Bench, runs: RunSet, extra: Sequence[str], each: bool) -> dic
 
 def _rendered(bench: Bench, runs: RunSet) -> Bench:
     """The set's own takes, rendered on first use, which needs what the benchmark's renderer needs."""
-    recipe, tools = Path(__file__).with_name(runs.render), bench.shared / "bench"
+    recipe = Path(__file__).with_name(runs.render)
     folder = default_folder() / recipe.stem
     if missing := [take for take in runs.takes if not (folder / take / "truth.npz").exists()]:
-        timed([sys.executable, "-B", tools / "tools/render.py", recipe, folder, *missing])
+        render(bench, recipe, folder, missing)
     return replace(bench, takes=folder)
 
 
 def _run_take(bench: Bench, runs: RunSet, take: str, options: list[str]) -> list[Figures]:
     """Figures for each person of the truth."""
     heights, order = bench.heights(take), _left_to_right(bench, take)
+    if runs.first_only and len(order) > 1:
+        order, options = [0], [*options, "--subject", *map(str, _first_pixel(bench, take))]
     options += [f"--height={heights[person]:.3f}" for person in order] + [f"--people={len(order)}"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) if runs.recut else bench.takes / take
@@ -107,6 +113,13 @@ def _run_take(bench: Bench, runs: RunSet, take: str, options: list[str]) -> list
             bench.score(take, *bench.scorer.read_bvh(outputs[person]), person, "--calibration" in options, cut) | times
             for person in sorted(outputs)
         ]
+
+
+def _first_pixel(bench: Bench, take: str) -> list[float]:
+    """Of the first actor's neck, at the start."""
+    camera = next(iter(read_calibration(bench.takes / take / "calibration.toml").values()))
+    neck = np.load(bench.takes / take / "truth.npz")["joints"][0, :1, :1]
+    return list(camera.project(neck, np.zeros(1, int)).ravel())
 
 
 def _left_to_right(bench: Bench, take: str) -> list[int]:

@@ -38,7 +38,6 @@ def image_errors(video: Path, joints: dict[str, np.ndarray], height: float, opti
 
 
 def unaided_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
-    """With `tools/robot_take.py`'s output in a folder named robot among the takes, that character is tracked too."""
     rows, start = {}, ["--start-pose", "{pose}"]
     for take in ("walk", "dance"):
         if (folder := bench.takes / take).exists():
@@ -49,8 +48,4 @@ def unaided_table(bench: Bench, extra: Sequence[str]) -> dict[str, Figures]:
                 rows[f"{take}, {modes} modes"] = image_errors(
                     folder / "cam1.mp4", joints, bench.heights(take)[0], options
                 )
-    if (folder := bench.takes / "robot").exists():
-        truth, bank = np.load(folder / "truth.npz"), ["--bank", str(folder / "robot.limberbank"), *extra]
-        joints = dict(zip(BONE_NAMES, truth["joints"].swapaxes(0, 1).astype(float), strict=True))
-        rows["robot, from its bank"] = image_errors(folder / "robot.mp4", joints, float(truth["height"]), bank)
     return rows

@@ -15,7 +15,7 @@ from ...tracking_core.body.anatomy import (
 )
 from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.evidence.priors.contacts import CONTACT_MARKERS
-from ...tracking_core.learned.features import RATE, describe
+from ...tracking_core.learned.features import RATE, Attitude, Gaze, describe
 from ...tracking_core.observations import KEYPOINT_NAMES, MIRRORED_KEYPOINTS, Keypoints, keypoint_indices
 from ...tracking_core.rotations import to_matrix, unit
 from .detector_model import NEAREST_MARKERS, DetectorModel
@@ -30,11 +30,12 @@ _FINGERS, _FEET = (keypoint_indices(*both_sides(*n)) for n in (("Pinky", "Index"
 _FLIP = np.array([-1, 1, 1])
 
 
-def imagined(motions: Motions, detector: DetectorModel, rng: np.random.Generator) -> Shot:
-    motion = motions.draw(rng)
+def imagined(motions: Motions, shape: Floats, detector: DetectorModel, rng: np.random.Generator) -> Shot:
+    """A shot that was never rendered, of someone of about this `shape`."""
+    motion = motions.draw(rng, shape)
     markers = motion.skeleton.pose(motion.states).markers
-    camera = film(markers, rng, close=rng.random() < 0.08)
-    return detector(Shot(markers, camera, None, motion.obeys_gravity, True), rng)
+    camera = film(markers, rng, close=rng.random() < 0.14)
+    return detector(Shot(markers, motion.skeleton.shape, camera, None, motion.obeys_gravity, True), rng)
 
 
 def mirrored(shot: Shot) -> Shot:
@@ -49,7 +50,8 @@ def mirrored(shot: Shot) -> Shot:
         for seen in (shot.keypoints, shot.located)
     )
     camera = replace(camera, rotations=camera.rotations * np.outer(_FLIP, _FLIP), positions=camera.positions * _FLIP)
-    return Shot(shot.markers[:, MIRRORED_MARKERS] * _FLIP, camera, keypoints, shot.obeys_gravity, shot.clear, located)
+    markers = shot.markers[:, MIRRORED_MARKERS] * _FLIP
+    return replace(shot, markers=markers, camera=camera, keypoints=keypoints, located=located)
 
 
 def _stretch(rng: np.random.Generator, longest: int) -> slice:
@@ -106,35 +108,43 @@ def spoilt(shot: Shot, rng: np.random.Generator) -> Keypoints:
     return sparse.at(seen.times) if sparse.found.any() else seen
 
 
-def _guessed(camera: Camera, level: bool, rng: np.random.Generator) -> Camera:
-    """The camera as a pass might take it to be."""
+def guessed(camera: Camera, attitude: Attitude, rng: np.random.Generator) -> tuple[Camera, int]:
+    """The camera as a pass might take it to be, and the quarter turns about its axis that would mend that."""
     rotations = camera.rotations
-    if level:
-        return replace(camera, rotations=to_matrix(rng.normal(0, [0.03, 0, 0.015])) @ rotations)
-    if rng.random() < 0.7:  # assumed level and still
+    if attitude == Attitude.LEVEL:
+        return replace(camera, rotations=to_matrix(rng.normal(0, [0.03, 0, 0.015])) @ rotations), 0
+    if attitude == Attitude.ANY or rng.random() < 0.7:  # assumed level and still
         rotations = np.repeat(Camera.usual(camera.size).rotations, len(rotations) if rng.random() < 0.7 else 1, 0)
-    roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.15 else rng.normal(0, 0.04)
-    rotations = to_matrix(np.array([0, 0, roll])) @ rotations
-    return replace(camera, rotations=rotations, positions=camera.positions[: len(rotations)])
+    turns = rng.integers(4) * (attitude == Attitude.ANY)
+    roll = rng.normal(0, 0.03 if rng.random() < 0.9 else 0.25)
+    rotations = to_matrix(np.array([0, 0, roll - turns * np.pi / 2])) @ rotations
+    return replace(camera, rotations=rotations, positions=camera.positions[: len(rotations)]), turns
 
 
 def example(shot: Shot, keypoints: Keypoints, rng: np.random.Generator) -> dict[str, Floats]:
     """Features, and targets named as the lifter's outputs are."""
-    level = rng.random() < 0.6
-    features, gaze = describe(keypoints, _guessed(shot.camera, level, rng), level)
+    attitude = rng.choice(list(Attitude), p=[0.08, 0.34, 0.58])
+    camera, turns = guessed(shot.camera, attitude, rng)
+    features, gaze = describe(keypoints, camera, attitude)
     features[:, -4] *= np.exp(rng.normal(0, 0.2))  # An unknown lens leaves the distance in doubt.
+    # A sideways picture is only asked which way is up.
+    turn = {"turn": np.tile(np.eye(4)[turns], (FRAMES, 1)), "posed": np.full(FRAMES, 0.15 if turns else 1)}
+    return {"features": features} | targets(shot, gaze) | turn
+
+
+def targets(shot: Shot, gaze: Gaze) -> dict[str, Floats]:
     frames = np.arange(FRAMES)
     to_gaze = (gaze.axes @ shot.camera.pose_at(frames)[0]).swapaxes(1, 2)
     hips = shot.markers[:, _HIPS].mean(1, keepdims=True)
     contacts = gaussian_filter1d(shot.markers[:, CONTACT_MARKERS], 0.8, axis=0, mode="nearest")
     speed = np.linalg.norm(np.gradient(contacts, axis=0), axis=-1) * RATE
     return {
-        "features": features,
         "flat": gaze.flatten(shot.camera.to_local(shot.markers, frames)).clip(-2.5, 2.5),
         "points": (shot.markers - hips) @ to_gaze,
         "up": to_gaze[:, 2],
         "velocity": (np.gradient(hips, axis=0) @ to_gaze)[:, 0] * RATE,
         "still": expit((0.09 - speed) / 0.02),
         "grounded": expit((0.022 - (contacts[..., 2] - CONTACT_HEIGHTS)) / 0.005),
+        "shape": np.tile(shot.shape, (FRAMES, 1)),
         "natural": np.full(FRAMES, shot.obeys_gravity),
     }

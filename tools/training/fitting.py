@@ -1,10 +1,13 @@
 """The optimisation that both networks share."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import torch
 from torch import nn
 from torch.optim import swa_utils
+
+from ...addon.capture.files import replacing
 
 Batch = dict[str, torch.Tensor]
 
@@ -19,8 +22,12 @@ def fit(
     loss: Callable[[Batch], torch.Tensor],
     batch: Callable[[], Batch],
     steps: int,
+    checkpoint: Path,
 ) -> Iterator[tuple[int, nn.Module]]:
-    """Train, with Muon on the `inner` matrices. Every thousand steps, gives their count and the averaged network."""
+    """Train, with Muon on the `inner` matrices. Every thousand steps, gives their count and the averaged network.
+
+    It goes on from the `checkpoint` if there is one, and keeps that up to date.
+    """
     torch.set_flush_denormal(True)
     outer = [p for p in network.parameters() if not any(p is q for q in inner)]
     optimisers = [
@@ -29,7 +36,13 @@ def fit(
     ]
     compiled_loss = torch.compile(loss)
     averaged = swa_utils.AveragedModel(network, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(0.98))
-    for step in range(1, steps + 1):
+    parts, done = [network, averaged, *optimisers], 0
+    if checkpoint.exists():
+        done, saved = torch.load(checkpoint, weights_only=True)
+        for part, state in zip(parts, saved, strict=True):
+            part.load_state_dict(state)
+        torch.manual_seed(done)
+    for step in range(done + 1, steps + 1):
         network.zero_grad()
         compiled_loss(batch()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
@@ -41,3 +54,5 @@ def fit(
             averaged.update_parameters(network)
         if step % 1000 == 0 or step == steps:
             yield step, averaged.module
+            with replacing(checkpoint) as partial:
+                torch.save((step, [part.state_dict() for part in parts]), partial)

@@ -1,10 +1,11 @@
-"""Run the detector on rendered motion: python -m limber.tools.training.record CORPUS AVATARS OUT --seeds FIRST STOP
+"""Run the detector on rendered motion: python -m limber.tools.training.record CORPUS FIGURES OUT --seeds FIRST STOP
 
 Each seed gives one shot, saved as OUT/SEED.npz: the truth, the camera, and what the detector said and saw.
+Shots that are there already stay, so a stopped run goes on.
 """
 
 import argparse
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,12 @@ from ...addon.capture.detect.blazepose import LandmarkNetwork, Region, keypoints
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import marker_indices
 from ...tracking_core.learned.features import RATE
+from .figures import Figure
 from .filming import film
 from .motions import FRAMES, Motion, Motions
 from .scenery import Scenery
 from .shots import Crops, Shot, save, where_present
-from .studio import Figure, Studio
+from .studio import Studio
 
 _HIPS, _NECK = marker_indices("LeftHip", "RightHip"), marker_indices("Neck")[0]
 _STILLS = slice(4, FRAMES, 9)
@@ -42,7 +44,7 @@ class Recorder:
     def __call__(self, motion: Motion, figure: Figure, rng: np.random.Generator) -> tuple[Shot, Crops]:
         body, frames = motion.skeleton, _STILLS if self._stills else slice(None)
         self._studio.dress(figure, body, rng)
-        close, hidden = rng.random() < 0.1, rng.random() < 0.12
+        close, hidden = rng.random() < 0.14, rng.random() < 0.16
         velocities = body.difference(np.vstack([motion.states[1:], motion.states[-1:]]), motion.states)
         shutter = np.array([0, -1, 1]) * rng.uniform(0.12, 0.25) if rng.random() < 0.15 else [0]
         exposures = [body.pose(body.step(motion.states, share * velocities)[frames]) for share in shutter]
@@ -58,6 +60,8 @@ class Recorder:
             # A lost track restarts from the truth, as the person detector would restart it.
             follows = found and found[-1].presence > 0.5 and not self._stills
             regions.append(found[-1].next_region if follows else crop_about(pixels[frame], rng))
+            if not self._stills:
+                regions[-1] = replace(regions[-1], mirrored=frame // 2 % 2 == 1)
             drawn = [
                 self._studio.draw(p.rotations[frame], p.positions[frame], camera, frame, regions[-1]) for p in exposures
             ]
@@ -68,23 +72,19 @@ class Recorder:
         self._last_figure = layer
         present = np.array([each.presence > 0.5 for each in found])
         keypoints = where_present(keypoints_of(np.arange(FRAMES)[frames] / RATE, found), present)
-        shot = Shot(markers, camera, keypoints, motion.obeys_gravity, not (close or hidden))
+        shot = Shot(markers, body.shape, camera, keypoints, motion.obeys_gravity, not (close or hidden))
         return shot, Crops.of(regions, readings)
 
 
 def parser_for(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    for name in ("corpus", "avatars", "out"):
+    for name in ("corpus", "figures", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--bench", type=Path, default=Path("../shared/bench"), help="for its reader of avatars")
     return parser
 
 
 def load_figures(arguments: argparse.Namespace) -> list[Figure]:
-    sys.path.append(str(arguments.bench / "tools"))
-    from actor import Avatar
-
-    return [Figure.from_avatar(Avatar(path)) for path in sorted(arguments.avatars.glob("*.glb"))]
+    return [Figure.load(path) for path in sorted(arguments.figures.glob("*.npz"))]
 
 
 def main() -> None:
@@ -97,8 +97,10 @@ def main() -> None:
     motions, record = Motions(arguments.corpus, arguments.held_out), Recorder(arguments.stills)
     arguments.out.mkdir(parents=True, exist_ok=True)
     for seed in tqdm(range(*arguments.seeds), mininterval=10):
-        rng = np.random.default_rng(seed)
-        save(arguments.out / f"{seed}.npz", *record(motions.draw(rng), figures[rng.integers(len(figures))], rng))
+        if not (path := arguments.out / f"{seed}.npz").exists():
+            rng = np.random.default_rng(seed)
+            figure = figures[rng.integers(len(figures))]
+            save(path, *record(motions.draw(rng, figure.shape), figure, rng))
 
 
 if __name__ == "__main__":

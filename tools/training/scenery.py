@@ -17,9 +17,15 @@ class Scenery:
     def __init__(self, pixels: Floats, hides: bool, rng: np.random.Generator) -> None:
         """About a figure whose markers are at `pixels` (T, P, 2). If it `hides` them, something stands in front."""
         self._backdrop, self._foreground = _clutter(rng), _foreground(pixels, rng) if hides else None
-        self._resolution = int(rng.uniform(0.4, 0.9) * CROP_SIZE) if rng.random() < 0.25 else CROP_SIZE
+        self._resolution = int(rng.uniform(0.3, 0.9) * CROP_SIZE) if rng.random() < 0.3 else CROP_SIZE
         self._quality, self._rng = int(rng.integers(50, 96)), rng
-        self._grain = rng.normal(0, rng.exponential(2), (2 * CROP_SIZE, CROP_SIZE, 1)).round().astype("i2")
+        dim = rng.random() < 0.25  # A webcam in a room: dark or washed out, tinted, and noisy.
+        levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0.1, 0.3) * dim)
+        gains = np.exp(rng.normal(-0.3, 0.3) + rng.normal(0, 0.08, 3)) ** dim
+        self._curves = (255 * gains * levels + rng.uniform(0, 30) * dim).clip(0, 255).T.astype(int).ravel().tolist()
+        self._grain = (
+            rng.normal(0, rng.exponential(4 if dim else 2), (2 * CROP_SIZE, CROP_SIZE, 1)).round().astype("i2")
+        )
 
     def add_bystander(self, figure: np.ndarray, pixels: Floats) -> None:
         """Put a `figure` (256, 256, RGBA) into the backdrop, near the markers' `pixels` (T, P, 2)."""
@@ -35,7 +41,7 @@ class Scenery:
         if self._foreground:
             crop.alpha_composite(_cropped(self._foreground, region))
         picture, stream = Image.new("RGB", _CROP), io.BytesIO()
-        picture.paste(crop, mask=back)  # Beyond the picture's edge all is black.
+        picture.paste(crop.convert("RGB").point(self._curves), mask=back)  # Beyond the picture's edge all is black.
         grainy = np.asarray(picture) + self._grain[self._rng.integers(CROP_SIZE) :][:CROP_SIZE]
         picture = Image.fromarray(grainy.clip(0, 255).astype("u1")).resize((self._resolution,) * 2)
         picture.save(stream, "JPEG", quality=self._quality)
@@ -63,12 +69,14 @@ def _clutter(rng: np.random.Generator) -> Image.Image:
 
 
 def _foreground(pixels: Floats, rng: np.random.Generator) -> Image.Image:
-    """A pillar or a table in front of the markers' pixels (T, P, 2), on a clear ground."""
+    """A pillar, a table or posts in front of the markers' pixels (T, P, 2), on a clear ground."""
     image, mask = _clutter(rng), Image.new("L", (_SIDE, _SIDE))
     (x, y), tall = pixels[rng.integers(len(pixels))].mean(0) / 4, np.ptp(pixels[..., 1], axis=1).max() / 4
     x, half = x + rng.normal(0, 0.15) * tall, rng.uniform(0.04, 0.16) * tall
     pillar, table = [x - half, 0, x + half, WIDTH], [x - 3 * half, y + rng.uniform(0, 0.35) * tall, x + 3 * half, WIDTH]
-    ImageDraw.Draw(mask).rectangle(pillar if rng.random() < 0.65 else table, 255)
+    posts = [[x + k * 2.5 * half, 0, x + (k * 2.5 + 0.7) * half, WIDTH] for k in (-1, 0, 1)]
+    for box in ([pillar], [table], posts)[rng.choice(3, p=[0.4, 0.4, 0.2])]:
+        ImageDraw.Draw(mask).rectangle(box, 255)
     image.putalpha(mask)
     return image
 

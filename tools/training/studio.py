@@ -1,20 +1,17 @@
 """Renders a skinned avatar on Limber's skeleton, straight into the crop that the detector asks for."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import moderngl
 import numpy as np
 from PIL import Image
 
 from ...addon.capture.detect.blazepose import CROP_SIZE, Region
-from ...addon.capture.formats.bvh import TO_Y_UP
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
 from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.cameras.camera import Camera
 from ...tracking_core.rotations import unit
-from .wardrobe import outfit
+from .figures import Figure
+from .wardrobe import dressed
 
 _VERTEX = """#version 330
 in vec3 point; in vec3 normal; in vec2 uv; in vec4 dye; out float light; out vec2 place; out vec4 cloth;
@@ -39,43 +36,6 @@ _NEXT = {PARENTS[k]: k for k in range(1, len(BONES)) if BONES[k].head == BONES[P
 _FLESHY = [not name.endswith(("Head", "Hand", "Foot", "ToeBase")) for name in BONE_NAMES]
 
 
-@dataclass(frozen=True)
-class Figure:
-    """A light mesh one unit tall, Z up, with V vertices weighted to our J bones."""
-
-    points: Floats  # (V, 3)
-    normals: Floats  # (V, 3)
-    uv: Floats  # (V, 2)
-    weights: Floats  # (V, J)
-    faces: np.ndarray  # (F, 3)
-    heads: Floats  # (J, 3)
-    texture: Image.Image
-
-    @classmethod
-    def from_avatar(cls, avatar: Any) -> "Figure":
-        """From the benchmark's `Avatar`, with vertices merged on a grid finer than a crop's pixel pairs."""
-        floor = np.array([0, avatar.points[:, 1].min(), 0])
-        points, rest = (((p - floor) / avatar.height) @ TO_Y_UP for p in (avatar.points, avatar.rest))
-        heads = rest[[avatar.names.index(name) for name in BONE_NAMES]]
-        heads[0] = (heads[BONE_NAMES.index("LeftUpLeg")] + heads[BONE_NAMES.index("RightUpLeg")]) / 2
-        owner = np.zeros(len(avatar.names), int)
-        for node in avatar.order:
-            name = avatar.names[node]
-            owner[node] = BONE_NAMES.index(name) if name in BONE_NAMES else owner[avatar.parent[node]]
-        weights = np.zeros((len(points), len(BONES)))
-        np.add.at(weights, (np.arange(len(points))[:, None], owner[avatar.joints]), avatar.weights)
-
-        _, leader, cell = np.unique(np.floor(points / 0.009), axis=0, return_index=True, return_inverse=True)
-        middles = np.stack([np.bincount(cell, axis) for axis in points.T], 1) / np.bincount(cell)[:, None]
-        keys = np.column_stack([cell, np.round(avatar.uv * 24)])
-        _, kept, vertex = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        corners = avatar.faces.reshape(-1, 3)
-        faces = vertex[corners[(cell[corners] != np.roll(cell[corners], 1, 1)).all(1)]]
-        normals = avatar.normals[kept] @ TO_Y_UP
-        texture = avatar.texture.reduce(max(1, avatar.texture.height // 256))
-        return cls(middles[cell[kept]], normals, avatar.uv[kept], weights[leader[cell[kept]]], faces, heads, texture)
-
-
 class Studio:
     def __init__(self) -> None:
         self._gl = moderngl.create_context(standalone=True, backend="egl")
@@ -87,14 +47,14 @@ class Studio:
 
     def dress(self, figure: Figure, skeleton: Skeleton, rng: np.random.Generator) -> None:
         """Stretch the figure onto the skeleton, with a random girth, clothes and light."""
-        girth = np.exp(rng.normal(0.03, 0.11) + rng.normal(0, 0.03))
+        figure, girth = dressed(figure, rng), np.exp(rng.normal(0, 0.07))
         stretch = np.tile(np.eye(3), (len(BONES), 1, 1))
         for bone, child in _NEXT.items():
             along = figure.heads[child] - figure.heads[bone]
             dual = along / (along @ along)
             across = (girth if _FLESHY[bone] else 1) * (np.eye(3) - np.outer(along, dual))
             stretch[bone] = across + np.outer(skeleton.offsets[child], dual)
-        points, dyes = outfit(figure.points, figure.normals, rng)
+        points, dyes = figure.points, figure.dyes
         self._fit = np.concatenate([stretch.swapaxes(1, 2), -(stretch @ figure.heads[..., None]).swapaxes(1, 2)], 1)
         self._weights, self._normals = figure.weights.astype("f4"), figure.normals.astype("f4")
         self._points = np.column_stack([points, np.ones(len(points))]).astype("f4")
@@ -102,11 +62,11 @@ class Studio:
         self._buffer = self._gl.buffer(self._rows)
         layout = [(self._buffer, "3f 3f 2f 4f", "point", "normal", "uv", "dye")]
         self._mesh = self._gl.vertex_array(self._program, layout, self._gl.buffer(figure.faces.astype("i4")))
-        self._texture = self._gl.texture(figure.texture.size, 3, figure.texture.tobytes())
+        self._texture = self._gl.texture(figure.texture.shape[1::-1], 3, figure.texture.tobytes())
         self._texture.use()
         self.shadow = rng.uniform(0.15, 0.8) * (rng.random() < 0.55)
         self._program["sun"] = tuple(unit(rng.normal([0, 0, 0.8], 0.6)))
-        self._program["ambient"] = rng.uniform(0.3, 0.85)
+        self._program["ambient"] = rng.uniform(0.2, 0.9)
         self._program["tint"] = tuple(np.exp(rng.normal(-0.05, 0.22) + rng.normal(0, 0.07, 3)))
 
     def draw(self, rotations: Floats, positions: Floats, camera: Camera, frame: int, region: Region) -> np.ndarray:

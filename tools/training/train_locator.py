@@ -93,7 +93,7 @@ def _moments(values: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 def targets(shot: Shot, crops: Crops) -> dict[str, Floats]:
     """What the locator should say of each frame, and how many millimetres its crop is wide."""
     local = shot.camera.to_local(shot.markers, np.arange(len(shot.markers)))
-    hips, (sides, angles) = local[:, _HIPS].mean(1), crops.squares[:, 2:].T
+    hips, (sides, angles) = local[:, _HIPS].mean(1), crops.squares[:, 2:4].T
     roll = to_matrix(angles[:, None] * [0, 0, 1])
     relative = RELATIVE_HEIGHT * (local[:, _MARKERS] - hips[:, None]) @ swing(np.array([0, 0, 1.0]), hips) @ roll
     pixels, seen = shot.camera.to_pixels(local[:, _MARKERS]), shot.keypoints.pixels[:, JOINTS]
@@ -130,11 +130,11 @@ def report(network: Network, truth: Batch) -> str:
 
 
 def _frames(paths: list[Path], clear: bool = False) -> Batch:
-    """Every frame in which the detector found someone. Memory is set aside once, as the readings fill most of it."""
+    """The unmirrored frames in which someone was found. Memory is set aside once, as the readings fill most of it."""
     count = sum(len(np.load(path)["times"]) for path in paths)
     frames, used = {}, 0
     for shot, crops in map(load, paths):
-        found = shot.keypoints.found & (shot.clear or not clear)
+        found = shot.keypoints.found & (crops.squares[:, 4] == 0) & (shot.clear or not clear)
         for name, values in (targets(shot, crops) | {"local": crops.local, "whole": crops.whole}).items():
             if name not in frames:
                 frames[name] = np.empty((count, *values.shape[1:]), "f2" if name == "local" else "f4")
@@ -147,7 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("stills", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("--steps", type=int, default=22000)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     frames = _frames(sorted(arguments.stills.glob("*.npz")))
@@ -159,7 +159,10 @@ def main() -> None:
 
     network, start = Network(batch(2000)), time.process_time()
     inner = [p for name, p in network.named_parameters() if "weight" in name and not name.startswith(("leave", "skip"))]
-    for step, averaged in fit(network, inner, lambda each: loss(network(each), each), batch, arguments.steps):
+    checkpoint = arguments.out.with_suffix(".checkpoint")
+    for step, averaged in fit(
+        network, inner, lambda each: loss(network(each), each), batch, arguments.steps, checkpoint
+    ):
         print(f"{step} steps, {time.process_time() - start:.0f} s: {report(averaged, checks)}", flush=True)
         averaged.export(arguments.out)
 

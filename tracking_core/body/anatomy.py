@@ -20,6 +20,7 @@ def _axis(side: str, axis: Point) -> Point:
 
 
 LENGTHS = ("trunk", "neck", "shoulders", "upper_arm", "forearm", "pelvis", "thigh", "shin", "foot")
+STATURE = np.array([0.31, 0.05, 0, 0, 0, 0, 0.24, 0.24, 0])  # each length's share of the height
 
 _TRUNK = (
     Bone("Hips", None, (0, 0, 0.530), (0, 0.030, 0.585), None),
@@ -122,7 +123,12 @@ ANGLE_NAMES, LIMITS, DOF = HUMAN.angle_names, HUMAN.limits, HUMAN.dof
 MARKER_NAMES = tuple(marker.name for marker in MARKERS)
 
 LIMBS = ("Trunk", "LeftArm", "RightArm", "LeftLeg", "RightLeg")
-CONTACTS = ("LeftHeel", "LeftBall", "RightHeel", "RightBall", "LeftWrist", "RightWrist")
+# What a body may rest on, and how high each one's marker then is.
+_CONTACTS = {"LeftHeel": 0, "LeftBall": 0.018, "RightHeel": 0, "RightBall": 0.018, "Head": 0.045}
+_RADII = {"Wrist": 0.018, "Knee": 0.028, "Elbow": 0.022, "Hip": 0.048, "Shoulder": 0.04}
+_CONTACTS |= {side + name: radius for name, radius in _RADII.items() for side in SIDES}
+CONTACTS, CONTACT_HEIGHTS = tuple(_CONTACTS), np.array(list(_CONTACTS.values()))
+IS_FOOT = np.array([name.endswith(("Heel", "Ball")) for name in CONTACTS])
 
 
 def both_sides(*names: str) -> list[str]:
@@ -139,8 +145,9 @@ def marker_indices(*names: str) -> list[int]:
     return [MARKER_NAMES.index(name) for name in names]
 
 
-# How high each contact's marker is when it rests on the floor.
-CONTACT_HEIGHTS = np.array([0, 0.018, 0, 0.018, 0.018, 0.018])
+_ENDS = {"Trunk": ("Chest", "Head")} | {side + "Arm": (side + "Elbow", side + "Wrist") for side in SIDES}
+_ENDS |= {side + "Leg": (side + "Knee", side + "Ankle") for side in SIDES}
+LIMB_ENDS = np.array([marker_indices(*_ENDS[limb]) for limb in LIMBS])  # the markers at each one's middle and end
 MIRRORED_MARKERS = np.array(marker_indices(*map(other_side, MARKER_NAMES)))
 MIRRORED_CONTACTS = np.array([CONTACTS.index(other_side(name)) for name in CONTACTS])
 

@@ -1,4 +1,4 @@
-"""What the lifter says of one view: where the markers are, how the hips move, and which way is up.
+"""What the lifter says of one view: where the markers are, and how the hips move.
 
 Its errors last for many frames and are shared between markers, so each weight says how much of one independent
 reading a single value is worth.
@@ -83,18 +83,3 @@ class LiftedTravel(_FromLifter):
         if derivatives == Derivatives.ALL:
             others[key] = weights * lifted.camera_jacobian(rotations, seen, now)
         return body_residuals(posed, cost, errors * robust, by_frames, others)
-
-
-class LiftedUp(_FromLifter):
-    """`(gaze · Z − lifted up) / σ`, which turns the camera and not the body."""
-
-    span = 1
-
-    def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        key, lifted = camera_key(self.view), self.lifted
-        rotations = lifted.gaze_rotations(shared[key], frames)
-        seen, sigmas = rotations[:, None, :, 2], lifted.up_sigmas[frames, None, None]
-        errors = (seen - lifted.up[frames, None]) / sigmas
-        cost, robust = self._weighted(frames, *cauchy(errors, 3))
-        by_camera = (robust / sigmas)[..., None] * lifted.camera_jacobian(rotations, seen, frames)
-        return Residuals(cost, (errors * robust)[:, 0], None, {key: by_camera[:, 0]})

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..body.model import Posed
 from ..sensing.pictures import Pictures
 from ..templates.misfit import as_residuals, pixel_misfit
-from ..templates.samples import Template
+from ..templates.samples import Placed, Template
 from .interface import Derivatives, Residuals, Shared, camera_key
 from .skin import soft_body, square_root
 
@@ -22,17 +22,16 @@ class Registration:
 
     span = 1
 
+    def mean_misfit(self, posed: Posed, frames: Ints, shared: Shared) -> Floats:
+        """(N,): for each sample that is seen. It compares poses that show different sides of the template."""
+        _, weights, costs, _ = self._misfit(posed, frames, shared)
+        misfits: Floats = costs / (weights.sum(1) + 1e-6)
+        return misfits
+
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
         camera, template = shared[camera_key(self.view)], self.template
-        placed = template.placed(soft_body(posed, shared), camera, frames)
-        tones, weights = (
-            template.tones[placed.samples],
-            self.weight * placed.clarity * template.reliability[placed.samples],
-        )
-        costs, moments = pixel_misfit(self.pictures, frames, placed.pixels, tones, template.sigmas, weights)
-        costs += (
-            0.15 * self.weight * template.reliability.sum()
-        )  # as if a third of the samples were hidden, to stay above 0
+        placed, weights, costs, moments = self._misfit(posed, frames, shared)
+        costs += 0.15 * self.weight * template.reliability.sum()  # as if a third were hidden, to stay above 0
         if not derivatives:
             return Residuals(costs, weights[:, :0])
         values, roots = as_residuals(moments)
@@ -42,3 +41,11 @@ class Registration:
         rows[..., -1] = values.reshape(len(costs), -1)
         rows = square_root(rows.swapaxes(1, 2) @ rows)
         return Residuals(costs, rows[..., -1], rows[..., :-1])
+
+    def _misfit(self, posed: Posed, frames: Ints, shared: Shared) -> tuple[Placed, Floats, Floats, Floats]:
+        """The samples, their weights, and what `pixel_misfit` gives."""
+        template = self.template
+        placed = template.placed(soft_body(posed, shared), shared[camera_key(self.view)], frames)
+        tones, weights = template.tones[placed.samples], placed.clarity * template.reliability[placed.samples]
+        weights = self.weight * weights
+        return placed, weights, *pixel_misfit(self.pictures, frames, placed.pixels, tones, template.sigmas, weights)

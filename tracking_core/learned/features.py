@@ -5,6 +5,7 @@ That takes the lens, the framing and the distance out of the picture. Training a
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,6 +26,14 @@ _SPAN_ENDS = np.array([keypoint_indices(side + a, side + b) for side in SIDES fo
 _SPAN_LENGTHS = np.array([length for _ in SIDES for _, _, length in _SPANS])
 
 FEATURES = 6 * len(KEYPOINT_NAMES) + 2 * len(_WATCHED) + 9
+
+
+class Attitude(IntEnum):
+    """How much is known of the way that the camera is turned."""
+
+    ANY = -1
+    UPRIGHT = 0  # its roll, roughly
+    LEVEL = 1  # its roll and its pitch, to a few degrees
 
 
 def _mirror_table() -> tuple[Ints, Floats]:
@@ -54,6 +63,11 @@ class Gaze:
     axes: Floats  # (T, 3, 3): from the real camera's axes to its own
     scale: Floats  # (T,): about the angle that the body's height would span
 
+    @classmethod
+    def of(cls, aims: Floats, scale: Floats, rotations: Floats) -> "Gaze":
+        """Along `aims` (T, 3) in the world, for a camera with these `rotations` (T, 3, 3)."""
+        return cls(level_axes(aims) @ rotations.swapaxes(1, 2), scale)
+
     def flatten(self, local: Floats) -> Floats:
         """Picture coordinates (T, P, 2), in about body heights, of points (T, P, 3) in the real camera's axes."""
         return _flat(local @ self.axes.swapaxes(1, 2)) / self.scale[:, None, None]
@@ -63,11 +77,17 @@ class Gaze:
         return np.concatenate([flat * self.scale[:, None, None], np.ones_like(flat[..., :1])], -1) @ self.axes
 
 
+def level_axes(aims: Floats) -> Floats:
+    """From the world's axes (T, 3, 3) to those of a camera that looks along `aims` (T, 3) with no roll."""
+    right = unit(np.cross(aims, [0, 1e-6, 1]))
+    return np.stack([right, np.cross(aims, right), aims], 1)
+
+
 def _flat(points: Floats) -> Floats:
     return points[..., :2] / np.maximum(points[..., 2:], 0.1 * np.linalg.norm(points, axis=-1, keepdims=True) + 1e-9)
 
 
-def _steadied(values: Floats, known: Bools, frames: float) -> Floats:
+def steadied(values: Floats, known: Bools, frames: float) -> Floats:
     """Values (T, K), drawn straight across the frames that are not `known` and then smoothed."""
     rows = np.flatnonzero(known) if known.any() else np.arange(len(known))
     filled = np.stack([np.interp(np.arange(len(known)), rows, column[rows]) for column in values.T], 1)
@@ -82,26 +102,22 @@ def in_picture(keypoints: Keypoints, camera: Camera) -> Floats:
     return confidence
 
 
-def describe(keypoints: Keypoints, camera: Camera, level: bool) -> tuple[Floats, Gaze]:
-    """Features (T, FEATURES) of keypoints on the take's frames, and the gaze that they are seen with.
-
-    `level` says that the camera's pitch is known to a few degrees. Otherwise only its roll needs to be roughly right.
-    """
+def describe(keypoints: Keypoints, camera: Camera, attitude: Attitude) -> tuple[Floats, Gaze]:
+    """Features (T, FEATURES) of keypoints on the take's frames, and the gaze that they are seen with."""
     rotations = camera.pose_at(np.arange(len(keypoints.times)))[0]
     rays = unit(camera.rays(keypoints.pixels)) @ rotations
     given = keypoints.confidence > 0
 
     trunk = given[:, _TRUNK]
-    aim = unit(_steadied(unit((rays[:, _TRUNK] * trunk[..., None]).sum(1)), np.asarray(trunk.any(1)), 3))
-    right = unit(np.cross(aim, [0, 1e-6, 1]))
-    axes = np.stack([right, np.cross(aim, right), aim], 1)
+    aim = unit(steadied(unit((rays[:, _TRUNK] * trunk[..., None]).sum(1)), np.asarray(trunk.any(1)), 3))
+    axes = level_axes(aim)
     flat = _flat(rays @ axes.swapaxes(1, 2))
 
     weights = keypoints.confidence[:, _SPAN_ENDS].min(2)
     squares = ((flat[:, _SPAN_ENDS[:, 0]] - flat[:, _SPAN_ENDS[:, 1]]) ** 2).sum(-1)
     ratios = ((weights * squares).sum(1) + 1e-12) / (weights @ _SPAN_LENGTHS**2 + 1e-9)
-    scale = np.exp(_steadied(0.5 * np.log(ratios)[:, None], weights.any(1), 10))
-    gaze = Gaze(axes @ rotations.swapaxes(1, 2), scale[:, 0])
+    scale = np.exp(steadied(0.5 * np.log(ratios)[:, None], weights.any(1), 10))
+    gaze = Gaze.of(aim, scale[:, 0], rotations)
 
     confidence = in_picture(keypoints, camera)
     seen = (confidence > 0)[..., None]
@@ -122,8 +138,8 @@ def describe(keypoints: Keypoints, camera: Camera, level: bool) -> tuple[Floats,
         (0.3 + confidence) * seen[..., 0],
         np.arcsinh(3 * steps) / 2,
         np.arcsinh(np.diff(np.log(scale), axis=0, prepend=np.log(scale[:1])) * RATE * 4),
-        4 * aim[:, 2] * level,
-        np.full_like(scale, level),
+        4 * aim[:, 2] * (attitude == Attitude.LEVEL),
+        np.full_like(scale, attitude),
         scale,
         found,
         found * (keypoints.relative is not None),

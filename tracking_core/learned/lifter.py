@@ -1,25 +1,25 @@
 """The lifter: a network over two seconds of keypoints that knows both how bodies move and how the detector errs.
 
 It gives the body's own markers, in the picture and in 3D, with how far off each is likely to be; and which way is up,
-the hips' velocity, and the contacts. `tools/training` makes its weights.
+the hips' velocity, the contacts, and the bones' lengths. `tools/training` makes its weights.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
 from scipy.ndimage import convolve1d, gaussian_filter1d
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 
-from ..arrays import Floats, Ints
-from ..body.anatomy import CONTACTS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS, both_sides, marker_indices
+from ..arrays import Bools, Floats, Ints
+from ..body.anatomy import CONTACTS, LENGTHS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS, both_sides, marker_indices
 from ..cameras.camera import Camera
 from ..observations import Keypoints
 from ..parallel import two_at_a_time
 from ..rotations import cross_matrix, to_matrix, unit
 from . import locator
-from .features import MIRRORED_FEATURES, RATE, describe, mirror_table
+from .features import MIRRORED_FEATURES, RATE, Attitude, Gaze, describe, mirror_table
 from .layers import Layers, normalised, silu
 
 DILATIONS = (1, 2, 4, 8, 12, 1)
@@ -32,12 +32,15 @@ OUTPUTS = {
     "log_motion_sigmas": (3,),  # of `up`, of `velocity` across the gaze, and along it
     "still": (len(CONTACTS),),
     "grounded": (len(CONTACTS),),
+    "shape": (len(LENGTHS),),
+    "turn": (4,),
 }
 OUTPUT_ENDS = tuple(accumulate(int(np.prod(shape)) for shape in OUTPUTS.values()))
 _MIRRORED_OUTPUTS = mirror_table(
     [(MIRRORED_MARKERS, signs) for signs in ([-1, 1], [-1, 1, 1], [1, 1, 1])]
     + [([0], signs) for signs in ([-1, 1, 1], [-1, 1, 1], [1, 1, 1])]
     + [(MIRRORED_CONTACTS, [1])] * 2
+    + [(range(len(LENGTHS)), [1]), ([0, 3, 2, 1], [1])]
 )
 _JOINT_MARKERS = marker_indices(*locator.JOINT_NAMES)
 _ON_LIMBS = np.isin(locator.JOINT_NAMES, both_sides("Elbow", "Wrist", "Knee", "Ankle"))
@@ -62,6 +65,8 @@ class Lifted:
     velocity_sigmas: Floats  # (T, 3)
     still: Floats  # (T, CONTACTS): the chance that the point is at rest
     grounded: Floats  # (T, CONTACTS): the chance that it is on the floor
+    shape: Floats  # (T, LENGTHS): the skeleton's
+    turn: Floats  # (T, 4): log odds of each number of quarter turns: the camera's roll, or for outlines the body's
     presence: Floats  # (T,): 1 among detections, fading to 0 away from them
     axes: Floats  # (T, 3, 3): from the camera's axes to the gaze's
     focal: float  # of the camera that `axes` hold for
@@ -86,27 +91,26 @@ class Lifted:
         return np.stack([y * z, -x * z, 0 * z], 1)
 
 
-class Lifter:
-    def __init__(self, weights: Mapping[str, Floats]) -> None:
-        self._layer = Layers(weights)
+class Network:
+    """Dilated convolutions over time. `mirror` is the order and the signs that give the mirror image's features."""
 
-    def __call__(self, keypoints: Keypoints, camera: Camera, level: bool = False) -> Lifted:
-        """Lift keypoints that are on the take's frames. If the camera is known to be `level`, `up` only echoes it."""
-        features, gaze = describe(keypoints, camera, level)
+    def __init__(self, weights: Mapping[str, Floats], mirror: tuple[Ints, Floats]) -> None:
+        self._layer, self._mirror = Layers(weights), mirror
+
+    def lifted(self, features: Floats, gaze: Gaze, camera: Camera, found: Bools, attitude: Attitude) -> Lifted:
+        """From the features (T, F) of frames in which the person was `found` (T,), or not."""
         outputs = self.run(features)
-        if level:  # A second opinion from the mirror image, where the answer is final.
-            (order, signs), (back, back_signs) = MIRRORED_FEATURES, _MIRRORED_OUTPUTS
+        if attitude == Attitude.LEVEL:  # A second opinion from the mirror image, where the answer is final.
+            (order, signs), (back, back_signs) = self._mirror, _MIRRORED_OUTPUTS
             outputs = (outputs + self.run(features[:, order] * signs)[:, back] * back_signs) / 2
         parts = np.split(outputs.astype(float), OUTPUT_ENDS[:-1], axis=1)
         out = {name: part.reshape(-1, *shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
         sigmas, motion_sigmas = np.exp(out["log_sigmas"]), np.exp(out["log_motion_sigmas"])
-        nearby = gaussian_filter1d(keypoints.found.astype(float), _PRESENCE_FADES_OVER, mode="nearest")
+        nearby = gaussian_filter1d(found.astype(float), _PRESENCE_FADES_OVER, mode="nearest")
         scales = gaze.scale * camera.focal[0]
-        pixels = camera.to_pixels(gaze.rays(out["flat"]))
-        pixels, pixel_sigmas = _joined(pixels, sigmas[..., 0] * scales[:, None], keypoints, scales)
         return Lifted(
-            pixels=pixels,
-            pixel_sigmas=pixel_sigmas,
+            pixels=camera.to_pixels(gaze.rays(out["flat"])),
+            pixel_sigmas=sigmas[..., 0] * scales[:, None],
             scales=scales,
             points=out["points"],
             point_sigmas=sigmas[..., [1, 1, 2]],
@@ -116,6 +120,8 @@ class Lifter:
             velocity_sigmas=motion_sigmas[:, [1, 1, 2]] / RATE,
             still=expit(out["still"]),
             grounded=expit(out["grounded"]),
+            shape=out["shape"],
+            turn=log_softmax(out["turn"], 1),
             presence=np.minimum(4 * nearby, 1),
             axes=gaze.axes,
             focal=float(camera.focal[0]),
@@ -131,7 +137,11 @@ class Lifter:
         parts = np.array_split(np.arange(len(features)), -(-len(features) // _STRETCH))
         return np.concatenate(list(two_at_a_time(run_part, parts)))
 
+    def _embedded(self, features: Floats) -> Floats:
+        return features
+
     def _run_stretch(self, features: Floats) -> Floats:
+        features = self._embedded(features)
         hidden = self._layer("enter", features)
         for k, dilation in enumerate(DILATIONS):
             padded = np.pad(normalised(hidden), ((dilation, dilation), (0, 0)))
@@ -141,6 +151,17 @@ class Lifter:
         outputs = self._layer("leave", hidden) + self._layer("skip", features)
         smooth: Floats = convolve1d(outputs, [0.25, 0.5, 0.25], axis=0, mode="nearest")
         return smooth
+
+
+class Lifter(Network):
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        super().__init__(weights, MIRRORED_FEATURES)
+
+    def __call__(self, keypoints: Keypoints, camera: Camera, attitude: Attitude = Attitude.UPRIGHT) -> Lifted:
+        """Lift keypoints that are on the take's frames. If the camera is known to be LEVEL, `up` only echoes it."""
+        lifted = self.lifted(*describe(keypoints, camera, attitude), camera, keypoints.found, attitude)
+        pixels, sigmas = _joined(lifted.pixels, lifted.pixel_sigmas, keypoints, lifted.scales)
+        return replace(lifted, pixels=pixels, pixel_sigmas=sigmas)
 
 
 def _joined(pixels: Floats, sigmas: Floats, keypoints: Keypoints, scales: Floats) -> tuple[Floats, Floats]:

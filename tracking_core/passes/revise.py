@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..evidence.interface import BODY, Evidence
 from ..evidence.user.anchor import Anchor, SmoothChange
 from ..evidence.user.pins import Pins
+from ..learned.features import Attitude
 from ..learned.lifter import Lifted, Lifter
 from ..progress import Report, ignore
 from ..solvers.smoother import Estimate, Smoother
@@ -27,12 +28,12 @@ from .refinement import windows
 from .solve import solve
 from .sources.corrections import corrected_footing, corrected_view, pins_of
 from .sources.interface import Round, Source, Start, TakeEvidence
-from .sources.keypoints import LiftedSource
+from .sources.lifted import LiftedSource
 from .sources.motion_prior import MotionPrior
 from .starts.lifted import states_of, world_markers
 
 _REACH = 1.5  # seconds on each side of a correction that may change
-_CHANGE_SIGMA, _CHANGE_SIGMA_ALONE = 6.0, 2.0  # m/s²
+_CHANGE_SIGMA, _CHANGE_SIGMA_ALONE = 4.5, 2.0  # m/s²
 _HOLD = np.repeat([20.0, 6, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
 _HOLD_ALONE = np.repeat([200.0, 80, 25], [3, 3, DOF - 6])  # the same, where there are no keypoints
 _ITERATIONS = 15
@@ -107,7 +108,7 @@ def revise(
     rate, cameras = rate_of(take.times), [view.camera for view in take.views]
     free = _frames_to_solve(take, performance, corrections, feel)
     seen = {view: each.at(take.times) for view, each in enumerate(performance.keypoints) if each and each.found.any()}
-    views = {view: lifter(keypoints, cameras[view], level=True) for view, keypoints in seen.items()}
+    views = {view: lifter(keypoints, cameras[view], Attitude.LEVEL) for view, keypoints in seen.items()}
     original = performance.original or Original(performance.states, performance.planted, performance.feel)
     tracked = replace(performance, corrections=(), planted=original.planted, feel=original.feel, original=original)
     revised = replace(tracked, corrections=tuple(corrections), feel=feel)

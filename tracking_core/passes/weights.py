@@ -6,7 +6,7 @@ They were found by a search over rendered and real takes. The error is not sensi
 from ..evidence.skin import Tolerance
 
 # What one of the lifter's values counts for, against an independent reading.
-LIFTED_PIXELS, LIFTED_POSE, LIFTED_TRAVEL, LIFTED_UP = 0.55, 0.6, 1.2, 0.8
+LIFTED_PIXELS, LIFTED_POSE, LIFTED_TRAVEL = 0.55, 0.6, 1.2
 LIFTED_POSE_IN_FILTER = 0.5
 LIFTER_BESIDE_DEPTH = 0.6  # times those
 
@@ -16,14 +16,16 @@ POSE_PRIOR, POSE_PRIOR_IN_FILTER = 0.6, 0.8
 ACCELERATION = 10.0  # m/s²
 ACCELERATION_UNGUIDED = 5.0  # a further prior, where no lifter does most of the smoothing
 PLANTED = 1800.0  # frames per metre: a foot that is surely at rest strays half a millimetre a frame
+FIRMNESS = {"Knee": 0.4, "Elbow": 0.4, "Hip": 0.2, "Shoulder": 0.15, "Head": 0.15}  # of that; flesh rolls and gives
 BREAKS_FREE = 0.015  # metres a frame
 ON_FLOOR, UNDER_FLOOR = 40.0, 60.0  # per metre
 FLIGHT = 0.7  # s² per metre
-SOLID_TRUNK = 0.05  # of its radius
+SOLID = 0.006  # metres
+TOUCH, HOLD, TOUCH_ITERATIONS = 50.0, 400.0, 2  # per metre of a gap; frames per metre of a slip
 
 # Evidence errs alike all through a take, so the priors on shared blocks grow with the root of its length.
 USUAL_SHAPE = 0.7  # for each root of a second of keypoints
-USUAL_LENS = 0.08  # likewise, as a standard deviation of the log focal length
+TILT, LENS = 0.3, 0.5  # times their standard deviations, over the root of the seconds of keypoints
 USUAL_LENGTHS, USUAL_WIDTHS = 0.6, 0.4  # for each root of a frame of depth or outlines
 
 # The pictures.
@@ -31,6 +33,7 @@ MASK_OUTLINES = Tolerance(0.004, 0.04, 2.0, looseness=4.5)
 PATCH_PLACES, PATCH_MOTIONS = 1.25, 2.0  # of a sample, for each frame that it stands for
 PICTURE_CHANGE = 1.8  # m/s²: how abruptly they may change the rough take
 TEMPLATE_SAMPLE = 0.5
+CHARACTER_LIFTER, PERSON_LIFTER = 1.0, 2.5  # of the silhouettes' lifter, with a bank and without
 PERSON_OUTLINE, CHARACTER_OUTLINE = 0.008, 0.016  # body heights: metaballs fit a person, and a character roughly
 STEREO_SAMPLE = 0.6
 DEPTH_POINTS, DEPTH_OUTLINES = Tolerance(0.008, 0.032), Tolerance(0.006, 0.025)

@@ -28,7 +28,7 @@ from .resuming import resuming_detector
 from .searching import person_at
 from .tracks import Track
 
-VERSION = 8  # raise it when the same footage would give other detections, so that cached ones are not reused
+VERSION = 9  # raise it when the same footage would give other detections, so that cached ones are not reused
 _LEAST_PROMINENCE = 0.02  # against the subject's; anyone with less is a bystander
 _LEAST_SURENESS = 0.25  # in the surest stretch of someone who is really there
 _SHORTEST_SHOT = 0.5  # seconds

@@ -24,6 +24,7 @@ from ....tracking_core.sensing.outlines import Outline
 from ....tracking_core.sensing.room import Room
 from ....tracking_core.take import rate_of
 from ..bank_file import template_poses
+from ..detect.learned import load_outline_lifter
 from ..job import Job
 from ..media.depth_sequence import DepthSequence
 from ..stage.cast import Performer
@@ -43,6 +44,7 @@ class DepthFeed(Feed):
     feel: Feel
     with_outlines: bool
     iterations: tuple[int, int]
+    alone: bool  # with no keypoints
     share = 0.7
 
     @classmethod
@@ -67,7 +69,7 @@ class DepthFeed(Feed):
             raise InputError(f"{job.depth}: spans {frames} frames, but {colour.path} has {colour.frame_count}")
         sequence.lens(camera)  # Refuses a mismatch before the long work.
         feel, iterations = Feel(job.smoothness, job.foot_lock), PRESETS[job.preset].depth_iterations
-        return cls(sequence, job.depth, times, feel, job.silhouettes is not False, iterations)
+        return cls(sequence, job.depth, times, feel, job.silhouettes is not False, iterations, not job.detects)
 
     def sense(self, stage: Stage, lead: Performer, report: Report) -> Stage:
         room = Room(self.sequence.lens(stage.cameras[0]))
@@ -83,7 +85,8 @@ class DepthFeed(Feed):
 
     def source(self, stage: Stage, performer: Performer) -> Source:
         rate, poses = rate_of(self.times), template_poses()
-        return DepthSource(self._view, poses, rate, self.feel, performer.height, self.with_outlines, self.iterations)
+        settings = performer.height, self.with_outlines, self.iterations, load_outline_lifter() if self.alone else None
+        return DepthSource(self._view, poses, rate, self.feel, *settings)
 
 
 def _sense(

@@ -14,14 +14,15 @@ from ..media.matte import Matte
 from ..stage.cast import Performer
 from ..stage.inputs import Input
 from .masks import check_start_is_shown, masked_view
-from .templates import start_pose_in_world
+from .templates import start_pose_seen
 
 
 def track_figure(job: Job, given: Input, performer: Performer, times: Floats, report: Report) -> FigurePerformance:
     keypoints, search = performer.keypoints[0], job.search
     if not job.start_pose:
         return solve_figure(times, keypoints, search.tracker, search.modes, progress=report)
-    frame, heads = start_pose_in_world(Path(job.start_pose), given, times, None)
+    frame, seen = start_pose_seen(Path(job.start_pose), given, times, None)
+    heads = seen @ given.camera.rotations[0] + given.camera.positions[0]
     joints, evidence = figure_joints(heads), []
     if not keypoints:
         matte = Matte(job.mattes[0], given.footage) if job.mattes else None

@@ -7,12 +7,12 @@ from PIL import Image
 
 from ....tracking_core.arrays import Floats, Ints
 from ....tracking_core.errors import InputError
+from ....tracking_core.learned.outlines import FRONT
 from ....tracking_core.passes.starts.templates import MaskedView
 from ....tracking_core.progress import Report
 from ....tracking_core.sensing.backdrop import Backdrop
 from ....tracking_core.sensing.outlines import Outline, Silhouettes
 from ....tracking_core.sensing.pictures import Pictures
-from ....tracking_core.templates.character import MaskShape
 from ..media.footage import Footage
 from ..media.frame import Frame
 from ..media.matte import Matte, outline_about
@@ -21,7 +21,6 @@ from ..stage.inputs import Input
 MAX_SECONDS = 3 * 60  # A crop of every frame is held in memory.
 _MASK_SIDE, _CROP_SIDE, _RAYS = 640, 144, 160
 _BACKDROP_FRAMES = 21
-_FRONT = 0.17  # square heights: a person's usual area in a picture
 
 
 def masked_view(given: Input, matte: Matte | None, times: Floats, report: Report) -> MaskedView:
@@ -29,7 +28,7 @@ def masked_view(given: Input, matte: Matte | None, times: Floats, report: Report
     footage, camera, indices = given.footage, given.camera, given.footage.nearest(times)
     if times[-1] - times[0] > MAX_SECONDS:
         raise InputError(
-            f"{footage.info.path}: with no detector, the limit is {MAX_SECONDS // 60} minutes; give a range"
+            f"{footage.info.path}: with no detector, the limit is {MAX_SECONDS // 60} minutes; track a shorter range"
         )
     if camera.moves:
         raise InputError(f"{footage.info.path}: with no detector, the camera must be fixed")
@@ -38,7 +37,7 @@ def masked_view(given: Input, matte: Matte | None, times: Floats, report: Report
     zoom = max(1.0, max(camera.size) / _MASK_SIDE)
     size = (round(camera.size[0] / zoom), round(camera.size[1] / zoom))
     outlines: dict[int, Outline] = {}
-    crops, shapes, scales = {}, {}, np.ones(len(times))
+    crops, scales = {}, np.ones(len(times))
     for picture, mask in _masked(footage, matte, np.array(list(frames)), size):
         frame, covered = frames[picture.index], np.asarray(mask) > 127
         report(frame / len(times))
@@ -48,17 +47,17 @@ def masked_view(given: Input, matte: Matte | None, times: Floats, report: Report
         if outline := outline_about(mask, camera.size, corners, _RAYS, with_gaps=True):
             step = (1.25 * np.ptp(corners, axis=0).max() + 8) / _CROP_SIDE
             to_picture = np.column_stack([step * np.eye(2), corners.mean(0) - step * _CROP_SIDE / 2])
-            outlines[frame], shapes[frame] = outline, MaskShape.of(covered, zoom)
+            outlines[frame] = outline
             crops[frame] = picture.sample(to_picture, _CROP_SIDE, _CROP_SIDE), to_picture
-            scales[frame] = shapes[frame].size / np.sqrt(_FRONT)
+            scales[frame] = zoom * np.sqrt(covered.sum() / FRONT)
     if len(outlines) < 3:
         cause = "the matte is empty" if matte else "nothing moves before a fixed background; give a matte"
         raise InputError(f"{footage.info.path}: {cause}")
-    return MaskedView(camera, Pictures.of(crops, len(times)), Silhouettes.of(outlines, scales), shapes)
+    return MaskedView(camera, Pictures.of(crops, len(times)), Silhouettes.of(outlines, scales))
 
 
 def check_start_is_shown(view: MaskedView, frame: int, start_pose: str) -> None:
-    if frame not in view.shapes:
+    if view.silhouettes.rows[frame] < 0:
         raise InputError(f"{start_pose}: nothing stands out from the background at the pose's time")
 
 

@@ -1,7 +1,8 @@
-"""Noticing that a camera moves, and finding its path through the footage."""
+"""What the background tells of a camera: that it moves, its path, and its tilt."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from ..media.footage import Footage
 from ..media.footage_info import FootageInfo
 from ..media.frame import Frame
 
-_THUMBNAIL_SIDE, _TRACKING_SIDE = 320, 640  # pixels along the longer side
+if TYPE_CHECKING:
+    from ....tracking_core.cameras.lines import Background
+
+_THUMBNAIL_SIDE, _TRACKING_SIDE, _LINES_SIDE = 320, 640, 720  # pixels along the longer side
 _THUMBNAIL_EVERY = 0.5  # seconds
 _COMPARED = 20  # pairs of thumbnails, at most
 _NOTICEABLE = 0.6  # pixels of a thumbnail: about an eighth of a degree
@@ -68,6 +72,17 @@ def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[K
 
     corners = without_overlays(follow_corners(pictures()))
     return Corners(corners.frames, corners.identities, (corners.pixels + 0.5) * scale - 0.5)
+
+
+def background_near(footage: Footage, time: float, start: float, person: Keypoints) -> "Background":
+    """The lines of the frame nearest a `time` of the take, for footage that begins at `start`."""
+    from ....tracking_core.cameras.lines import Background, background_of
+
+    side = min(_LINES_SIDE, max(footage.info.width, footage.info.height))
+    scale = _scale(footage.info, side)
+    for frame in footage.frames(footage.nearest(np.array([time - start]))):
+        return background_of(time, _grey(frame, side), _boxes([person], time) / scale, scale)
+    return Background.blank(time)
 
 
 def _scale(info: FootageInfo, side: int) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import LIMBS, MARKER_NAMES, both_sides, marker_indices
+from ....tracking_core.doubts import doubtful_stretches
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints, keypoint_indices
 from ....tracking_core.take import Performance, View, rate_of
@@ -15,6 +16,7 @@ from ..take_file import TakeFile
 _JOINTS = both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
 _CROWN = MARKER_NAMES.index("Crown")
 _SAMPLES = 200  # frames
+_LISTED = 5  # doubtful stretches
 _HEIGHT_ERROR = 0.06  # as a share of the height that was given
 _USUAL_HEIGHTS = (1.0, 2.05)  # metres
 _DISTANCES = (0.1, 120.0)  # of the head from the camera, in body heights
@@ -24,7 +26,7 @@ _POOR_FIT, _NO_FIT = 0.04, 0.09  # the joints' usual distance from their keypoin
 
 
 def doubts_about(take_file: TakeFile, is_only_shot: bool = True) -> list[str]:
-    """Warnings on each performer's size, distance, floor and fit.
+    """Warnings on each performer's size, distance, floor and fit, and on the stretches that are in doubt.
 
     Raises:
         InputError: If the only track cannot be of the person in the footage. One of several only gets a warning.
@@ -36,7 +38,17 @@ def doubts_about(take_file: TakeFile, is_only_shot: bool = True) -> list[str]:
             doubts.append(f"{take.views[view].source}: {who} {remark}")
             if is_fatal and is_only_shot and len(take.performances) == 1:
                 raise InputError(doubts[-1])
+        if stretches := doubtful_stretches(take, performance):
+            whose = "" if len(take.performances) == 1 else f" for {who}"
+            doubts.append(f"{take.views[0].source}: worth a second look{whose}: {_listed(take.times, stretches)}")
     return doubts
+
+
+def _listed(times: Floats, stretches: list[tuple[int, int, str]]) -> str:
+    """The longest few, in order."""
+    longest = sorted(sorted(stretches, key=lambda stretch: stretch[0] - stretch[1])[:_LISTED])
+    named = [f"{times[first]:.1f} to {times[last]:.1f} s ({what.lower()})" for first, last, what in longest]
+    return ", ".join(named) + f", and {len(stretches) - _LISTED} shorter stretches" * (len(stretches) > _LISTED)
 
 
 def _faults(take_file: TakeFile, performance: Performance, has_height: bool) -> Iterator[tuple[int, bool, str]]:

@@ -6,7 +6,7 @@ import numpy as np
 from limber.addon.capture.detect.learned import load_lifter
 from limber.tracking_core.body.anatomy import MIRRORED_CONTACTS, MIRRORED_MARKERS
 from limber.tracking_core.cameras.camera import Camera
-from limber.tracking_core.learned.features import FEATURES
+from limber.tracking_core.learned.features import FEATURES, Attitude
 from limber.tracking_core.observations import MIRRORED_KEYPOINTS, Keypoints
 
 CAMERA = Camera.usual(demo_take.SIZE)
@@ -20,7 +20,7 @@ def test_a_mirror_image_is_lifted_to_the_mirror_image():
         seen.confidence[:, MIRRORED_KEYPOINTS],
         seen.relative[:, MIRRORED_KEYPOINTS] * [-1, 1, 1],
     )
-    first, second = (load_lifter()(each, CAMERA, level=True) for each in (seen, mirrored))
+    first, second = (load_lifter()(each, CAMERA, Attitude.LEVEL) for each in (seen, mirrored))
     np.testing.assert_allclose(first.points, second.points[:, MIRRORED_MARKERS] * [-1, 1, 1], atol=1e-4)
     np.testing.assert_allclose(first.velocity, second.velocity * [-1, 1, 1], atol=1e-4)
     np.testing.assert_allclose(first.still, second.still[:, MIRRORED_CONTACTS], atol=1e-3)

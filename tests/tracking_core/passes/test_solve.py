@@ -25,7 +25,7 @@ def without(frames, points=slice(None)):
 def test_the_walk_is_upright_on_the_floor_and_near_the_truth():
     (performance,) = demo_take.take().performances
     distances, tilt = errors(performance)
-    assert distances.mean() < 0.085  # mostly from the guessed lens, as the walk is towards the camera
+    assert distances.mean() < 0.06
     assert tilt < 3
     assert abs(np.median(markers(performance)[:, SOLES, 2].min(1))) < 0.015
     assert np.abs(performance.states[:, 6:] - np.clip(performance.states[:, 6:], *LIMITS)).max() < np.radians(3)

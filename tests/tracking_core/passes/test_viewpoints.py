@@ -2,7 +2,7 @@ import pytest
 from studio import camera_at, film
 
 from limber.addon.capture.detect.learned import load_lifter
-from limber.tracking_core.passes.sources.keypoints import LiftedSource
+from limber.tracking_core.passes.sources.lifted import LiftedSource
 
 
 @pytest.mark.parametrize(("bearings", "expected"), [((0,), 1), ((0, 2, 4), 1), ((0, 3, 90), 2), ((0, 90, 180, 270), 4)])

@@ -1,4 +1,4 @@
-"""Heels, balls of the feet and hands: at rest they stay put, on the floor they are at its height, and none is below."""
+"""What a body rests on: at rest it stays put, on the floor it is at its height, and nothing is below."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...body.anatomy import CONTACT_HEIGHTS, CONTACTS, both_sides, marker_indices
 from ...body.model import Posed
-from ..interface import BODY, Derivatives, Residuals, Shared, cauchy
+from ..interface import BODY, Derivatives, Residuals, Shared, cauchy, soft_absolute
 from ..markers import VELOCITY, body_residuals, difference_jacobians, differences
 
 CONTACT_MARKERS = marker_indices(*CONTACTS)
@@ -39,7 +39,7 @@ class Planted:
 
 @dataclass(frozen=True)
 class Floor:
-    """`height above Z = 0 / σ`, under a Cauchy loss so that stairs and boxes are not flattened."""
+    """`height above Z = 0 / σ`, under a Cauchy loss above it so that stairs and boxes are not flattened."""
 
     weights: Floats  # (T, CONTACTS): 1 / σ, per metre
     solidity: Floats  # (T, 1): the same for any contact or toe that is below the floor
@@ -51,7 +51,8 @@ class Floor:
         heights = posed.markers[:, markers, 2:] - shared[BODY].height * np.append(CONTACT_HEIGHTS, [0.004] * 2)[:, None]
         weights = np.pad(self.weights[frames], ((0, 0), (0, len(_TOES))))[..., None]
         weights = np.where(heights < 0, np.maximum(weights, self.solidity[frames, None]), weights)
-        cost, robust = cauchy(heights * weights, 2.5)
-        weights = weights * robust
+        sunk = (heights < 0) & (self.solidity[frames, None] > 0)
+        above, below = cauchy(heights * weights * ~sunk, 2.5), soft_absolute(heights * weights * sunk, 2.5)
+        cost, weights = above[0] + below[0], weights * above[1] * below[1]
         by_frames = [posed.marker_jacobians[:, markers, 2] * weights.astype(np.float32)] if derivatives else []
         return body_residuals(posed, cost, heights * weights, by_frames)

@@ -12,7 +12,6 @@ from ...body.skeleton import DEFAULT_HEIGHT
 from ...cameras.camera import Camera
 from ...evidence.priors.contacts import CONTACT_MARKERS
 from ...learned.lifter import Lifted
-from ...rotations import swing
 from ..starts.lifted import world_markers
 
 _PLAUSIBLE_HEIGHTS = (0.8, 2.3)
@@ -63,7 +62,7 @@ class _Support:
 
 
 def _clearly_seen(lifted: Lifted) -> Floats:
-    """(T, CONTACTS): near 0 where the lifter only guesses at a foot."""
+    """(T, CONTACTS): near 0 where the lifter only guesses at a contact."""
     blur = lifted.pixel_sigmas[:, CONTACT_MARKERS] / lifted.scales[:, None]
     clearness: Floats = lifted.presence[:, None] ** 2 / (1 + (blur / 0.035) ** 4)
     return clearness
@@ -83,15 +82,10 @@ def floor_contact(cameras: Sequence[Camera], views: Mapping[int, Lifted], height
     return _closeness(np.maximum(heights, 0) if solid else heights, height), solid
 
 
-def levelled(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> list[Camera]:
-    """The cameras turned and raised as one, so that the lifter's up is Z and its grounded feet are at Z = 0."""
-    up = np.zeros(3)
-    for view, lifted in views.items():
-        rotations = lifted.gaze_rotations(cameras[view], np.arange(len(lifted.up)))
-        up += np.einsum("t,ta,tab->b", lifted.presence / lifted.up_sigmas**2, lifted.up, rotations)
-    turned = [camera.moved(swing(up, np.array([0, 0, 1.0])), np.zeros(3)) for camera in cameras]
-    floor = _Support.of(turned, views, height).floor(height)
-    return [camera.moved(np.eye(3), np.array([0, 0, -floor])) for camera in turned]
+def on_the_floor(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> list[Camera]:
+    """The cameras raised as one, so that what the lifter has on the ground is at Z = 0."""
+    floor = _Support.of(cameras, views, height).floor(height)
+    return [camera.moved(np.eye(3), np.array([0, 0, -floor])) for camera in cameras]
 
 
 def apparent_height(cameras: Sequence[Camera], views: Mapping[int, Lifted]) -> float:

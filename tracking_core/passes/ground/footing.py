@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import binary_opening, find_objects, gaussian_filter1d, label
 
 from ...arrays import Bools, Floats
-from ...body.anatomy import CONTACT_HEIGHTS, CONTACTS, marker_indices
+from ...body.anatomy import CONTACT_HEIGHTS, IS_FOOT, marker_indices
 from ...body.skeleton import Skeleton
 from ...cameras.camera import Camera
 from ...evidence.priors.contacts import CONTACT_MARKERS
@@ -16,7 +16,6 @@ from ...learned.lifter import Lifted
 from .floor import floor_contact
 
 _RESTS = 0.65  # the chance that a point which seems to rest on the floor does
-_HANDS = np.array([name.endswith("Wrist") for name in CONTACTS])
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,12 @@ class Footing:
         presence = np.array([lifted.presence[:, None] for lifted in views.values()])
         chances = np.array([(lifted.still, lifted.grounded) for lifted in views.values()]).swapaxes(0, 1)
         still, grounded = (chances * presence).sum(1) / np.maximum(presence.sum(0), 1)
-        still[:, _HANDS] *= grounded[:, _HANDS]  # A hand that is merely held still is no contact.
+        still[:, ~IS_FOOT] *= grounded[:, ~IS_FOOT]  # A hand or a head that is merely held still is no contact.
         view, lifted = max(views.items(), key=lambda item: item[1].presence.sum())
         ups = lifted.gaze_rotations(cameras[view], np.arange(len(still)))[..., 2]
         free = (np.maximum(still, grounded).max(1) < 0.25) & (lifted.presence > 0.9)
         airborne = _falling(free, (lifted.velocity * ups).sum(1) * height * rate, rate)
-        grounded[:, ~_HANDS] += 0.5 * (1 - presence.max(0))  # Someone out of sight stays on the ground.
+        grounded[:, IS_FOOT] += 0.5 * (1 - presence.max(0))  # Someone out of sight stays on the ground.
         on_floor, solid = floor_contact(cameras, views, height)
         return cls(still, grounded, on_floor, airborne, solid)
 
@@ -67,7 +66,7 @@ def standing_still(lifted: Lifted) -> Floats:
     ankles = lifted.points[:, marker_indices("LeftAnkle", "RightAnkle")]
     together = np.linalg.norm(ankles[:, 0] - ankles[:, 1], axis=1) < 0.2
     tall = -(ankles * lifted.up[:, None]).sum(-1).max(1) > 0.41  # body heights from the ankles up to the hips
-    calm = (lifted.still[:, ~_HANDS].min(1) > 0.5) & (np.linalg.norm(lifted.velocity, axis=1) < 0.002)
+    calm = (lifted.still[:, IS_FOOT].min(1) > 0.5) & (np.linalg.norm(lifted.velocity, axis=1) < 0.002)
     lasting = binary_opening(together & tall & calm, np.ones(31, bool))
     standing: Floats = gaussian_filter1d(1.0 * lasting, 5) * lifted.presence
     return standing

@@ -14,13 +14,21 @@ from ...evidence.depth import DepthPoints, FreeSpace
 from ...evidence.interface import BODY, Evidence
 from ...evidence.priors.posture import Posture
 from ...evidence.silhouette import Containment, TangentRays
+from ...learned.outlines import OutlineLifter
 from ...progress import Report
 from ...sensing.depth_view import DepthView
 from ...solvers.smoother import Estimate
 from .. import weights
 from ..block_priors import physique_prior, shape_prior
 from ..refinement import WINDOW
-from ..starts.depth import of_default_height, placed_on_points, start_in_depth, turned_every_way, with_measured_height
+from ..starts.depth import (
+    of_default_height,
+    placed_on_points,
+    start_in_depth,
+    states_by_outline,
+    turned_every_way,
+    with_measured_height,
+)
 from ..starts.search import Reseeding
 from .interface import Round, Start, TakeEvidence
 from .unguided import UnguidedSource
@@ -31,7 +39,10 @@ _AGILITY = 2.0  # Depth tells crossing limbs apart by itself, so the prediction 
 
 
 class DepthSource(UnguidedSource):
-    """`iterations` are those on a few points, and then on all. Without a `height`, it measures one."""
+    """`iterations` are those on a few points, and then on all. Without a `height`, it measures one.
+
+    With a `lifter`, the silhouettes propose states, as keypoints otherwise do.
+    """
 
     def __init__(
         self,
@@ -42,9 +53,11 @@ class DepthSource(UnguidedSource):
         height: float | None,
         with_outlines: bool,
         iterations: tuple[int, int],
+        lifter: OutlineLifter | None = None,
     ) -> None:
         super().__init__(view.clouds.rows >= 0, poses, view.has_floor, rate, feel)
         self._view, self._height, self._with_outlines = view, height, with_outlines
+        self._lifter = lifter
         self._iterations = dict(zip(_IN_ROUND, iterations, strict=True))
 
     def start(self, start: Start) -> Start:
@@ -53,9 +66,11 @@ class DepthSource(UnguidedSource):
         dynamics = replace(given.dynamics, acceleration=_AGILITY * given.dynamics.acceleration)
         body = Skeleton(self._height or view.rough_height())
         problem = replace(given, dynamics=dynamics).sharing({**given.shared, BODY: body})
-        hints = {frame: of_default_height(given.propose(frame), given.shared[BODY]) for frame in range(given.frames)}
-        hints = {frame: states for frame, states in hints.items() if len(states) and self.seen[frame]}
         searched = problem.weighing(self.frame_evidence())
+        hints = {frame: of_default_height(given.propose(frame), given.shared[BODY]) for frame in range(given.frames)}
+        if self._lifter:
+            hints = dict(enumerate(states_by_outline(view, searched, self._lifter)[:, None]))
+        hints = {frame: states for frame, states in hints.items() if len(states) and self.seen[frame]}
         shared, first = start_in_depth(view, searched, self._poses, hints.get(view.most_upright), not self._height)
         proposals = {frame: placed_on_points(view, states, shared, frame) for frame, states in hints.items()}
 
@@ -82,7 +97,9 @@ class DepthSource(UnguidedSource):
             return None
         root = np.sqrt(min(self.seen.sum(), WINDOW))
         priors = {
-            BODY: shape_prior(estimate.shared[BODY], 0.001 if self._height else 0.01, weights.USUAL_LENGTHS * root),
+            BODY: shape_prior(
+                Skeleton(estimate.shared[BODY].height), 0.001 if self._height else 0.01, weights.USUAL_LENGTHS * root
+            ),
             PHYSIQUE: physique_prior(weights.USUAL_WIDTHS * root),
         }
         return TakeEvidence([*self.take_priors(), *self._evidence(*_IN_ROUND[round])], self._iterations[round], priors)

@@ -1,4 +1,4 @@
-"""What holds for any person, whatever is seen: joint limits, smooth motion, contacts and flight."""
+"""What holds for any person, whatever is seen: joint limits, smooth motion, contacts, flight and touches."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,19 +6,23 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
+from ...body.anatomy import CONTACTS
 from ...corrections import Feel
 from ...evidence.interface import Evidence
 from ...evidence.priors.contacts import Floor, Planted
 from ...evidence.priors.flight import Flight
 from ...evidence.priors.posture import Posture
 from ...evidence.priors.smoothness import Smoothness, Stillness
-from ...evidence.priors.solid_trunk import SolidTrunk
+from ...evidence.priors.solid import Solid
 from ...progress import Report
 from ...solvers.smoother import Estimate
 from .. import weights
 from ..ground.footing import Footing
 from ..solve import presence_of
+from ..touches import touches
 from .interface import Round, Source, TakeEvidence
+
+_FIRMNESS = np.array([weights.FIRMNESS.get(name.removeprefix("Left").removeprefix("Right"), 1) for name in CONTACTS])
 
 
 class MotionPrior(Source):
@@ -45,12 +49,14 @@ class MotionPrior(Source):
             Posture(weights.POSTURE),
             smoothness(weights.ACCELERATION, self._rate, feel),
             Stillness(2 + 20 * unseen, 0.5 + 30 * unseen),
-            Planted(weights.PLANTED * viewpoints * steps**2 * lock, weights.BREAKS_FREE),
+            Planted(weights.PLANTED * viewpoints * steps**2 * lock * _FIRMNESS, weights.BREAKS_FREE),
             Floor(weights.ON_FLOOR * grounded, np.full((count, 1), weights.UNDER_FLOOR * footing.solid)),
             Flight(weights.FLIGHT * footing.airborne, self._rate),
-            SolidTrunk(weights.SOLID_TRUNK),
+            Solid(weights.SOLID),
         ]
-        return TakeEvidence(evidence)
+        # Several viewpoints see a gap for themselves.
+        held = touches(estimate, self._rate) if round == Round.FINE and viewpoints < 1.5 else []
+        return TakeEvidence([*evidence, *held], weights.TOUCH_ITERATIONS * bool(held))
 
 
 def smoothness(acceleration: float, rate: float, feel: Feel) -> Smoothness:

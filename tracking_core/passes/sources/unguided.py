@@ -11,7 +11,7 @@ from ...corrections import Feel
 from ...evidence.interface import BODY, Evidence, camera_key
 from ...evidence.priors.contacts import Floor
 from ...evidence.priors.pose_prior import PosePrior
-from ...evidence.priors.solid_trunk import SolidTrunk
+from ...evidence.priors.solid import Solid
 from ...evidence.skin import soft_body
 from ...sides import mirrored_states
 from ...solvers.smoother import Estimate
@@ -44,7 +44,7 @@ class UnguidedSource(Source):
         if self._has_floor:
             count = len(self.seen)
             priors.append(Floor(np.zeros((count, len(CONTACTS))), np.full((count, 1), weights.UNDER_FLOOR)))
-        return [*priors, SolidTrunk(weights.SOLID_TRUNK)]
+        return [*priors, Solid(weights.SOLID)]
 
     def take_priors(self) -> list[Evidence[Any]]:
         gentle = smoothness(weights.ACCELERATION_UNGUIDED, self._rate, self._feel)

@@ -1,6 +1,7 @@
 """Finding a body, its height and its build in a depth camera's points."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,32 @@ from ...body.skeleton import DEFAULT_HEIGHT, Skeleton
 from ...evidence.interface import BODY, Evidence, Shared
 from ...evidence.skin import soft_body
 from ...filters.problem import Problem
+from ...learned.features import Attitude
+from ...learned.outlines import Blobs, OutlineLifter
 from ...rotations import compose, to_matrix, unit
 from ...sensing.depth_view import DepthView
 from ...solvers.smoother import BlockPrior, Estimate, Smoother
 from .. import weights
 from ..block_priors import physique_prior
+from .facing import JUDGED_EVERY, either_way, judged, likeliest_facing
+from .lifted import states_of, world_markers
 from .search import best_start, by_heading, settle
 
 _TRUNK, _UNUSUAL = [list(PARTS).index(part) for part in ("hips", "waist", "chest")], 0.1
 _HEADINGS = 8
+_JUDGED = 0.15  # log odds of a facing, for each unit of cost
 _CROWN = marker_indices("Crown")[0]
+
+
+def states_by_outline(view: DepthView, problem: Problem, lifter: OutlineLifter) -> Floats:
+    """Rough states (T, dof) of the default skeleton, from the silhouettes. The points tell front from back."""
+    blobs, camera = Blobs.of(view.silhouettes, view.camera.size), view.camera
+    lift = partial(lifter, view.silhouettes, blobs, camera=camera, attitude=Attitude.LEVEL)
+    seeds, frames = either_way(lift, camera, DEFAULT_HEIGHT, problem.frames), np.flatnonzero(blobs.found)
+    for frame in frames[::JUDGED_EVERY].tolist():
+        seeds[frame] = placed_on_points(view, seeds[frame], problem.shared, frame)
+    odds = judged(problem, seeds, frames, lambda states, frame: _JUDGED * problem.cost(states, frame))
+    return states_of(world_markers(lift(likeliest_facing(lift(0 * odds), odds)), camera, DEFAULT_HEIGHT))
 
 
 def start_in_depth(

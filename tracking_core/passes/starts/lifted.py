@@ -1,9 +1,11 @@
 """States read straight off the lifter's answer, with no search."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ...arrays import Floats
-from ...body.anatomy import BONE_NAMES, DOF, HUMAN, LIMITS, MARKER_NAMES, PARENTS, SIDES
+from ...body.anatomy import BONE_NAMES, DOF, HUMAN, LIMITS, MARKER_NAMES, PARENTS, SIDES, STATURE
 from ...body.articulation import JOINTS, POSITION, ROTATION
 from ...body.skeleton import Skeleton
 from ...cameras.camera import Camera
@@ -38,6 +40,13 @@ def world_markers(lifted: Lifted, camera: Camera, height: float) -> Floats:
     hips = -np.linalg.solve(normal, (across @ offsets[..., None]).sum(1))[..., 0]
     markers: Floats = (eyes + hips)[:, None] + offsets
     return markers
+
+
+def likely_shape(views: Iterable[Lifted]) -> Floats:
+    """The skeleton's shape, as the lifter has it where it is surest, with its height unchanged."""
+    shapes, weights = zip(*((v.shape, v.presence / v.point_sigmas.mean((1, 2)) ** 2) for v in views), strict=True)
+    shape: Floats = np.average(np.vstack(shapes), 0, np.concatenate(weights))
+    return shape - np.log1p(np.expm1(shape) @ STATURE / STATURE.sum()) * (STATURE > 0)
 
 
 def states_of(markers: Floats) -> Floats:

@@ -1,6 +1,5 @@
-"""Starting with no detector: from a pose that the user has set, or from a bank's best matches."""
+"""Starting with no detector: from a pose that the user has set."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,10 +20,10 @@ from ...rotations import best_rotation, compose, to_vector
 from ...sensing.outlines import Silhouettes
 from ...sensing.pictures import Pictures
 from ...solvers.smoother import BlockPrior, Estimate, Smoother
-from ...templates.character import Character, MaskShape, height_of
+from ...templates.character import height_of
 from ..block_priors import physique_prior
 from ..filtering import skeleton_problem
-from .search import best_start, by_heading, settle
+from .search import settle
 
 _GIRDLES = [BONE_NAMES.index(name) for name in both_sides("UpLeg", "Arm")]
 
@@ -36,7 +35,6 @@ class MaskedView:
     camera: Camera
     pictures: Pictures
     silhouettes: Silhouettes  # with gaps
-    shapes: Mapping[int, MaskShape]  # by frame
 
 
 def posed_as(joints: Floats, shared: Shared, poses: Floats, own_lengths: bool) -> Estimate:
@@ -53,20 +51,6 @@ def posed_as(joints: Floats, shared: Shared, poses: Floats, own_lengths: bool) -
     estimate = Estimate(settle(skeleton_problem(shared, 1).weighing(evidence), 0, seeds, poses[::4], 2)[:1], shared)
     priors = {BODY: BlockPrior(skeleton, np.eye(len(LENGTHS)) / 0.1)} if own_lengths else {}
     return Smoother(evidence, priors).solve(estimate, 8)
-
-
-def best_match(view: MaskedView, character: Character, problem: Problem, poses: Floats) -> tuple[int, Estimate]:
-    """The frame that shows the figure whole, large and most like some render, and its state (1, dof)."""
-    whole = [frame for frame, shape in view.shapes.items() if shape.is_whole] or list(view.shapes)
-    frames = np.array(whole[:: max(1, len(whole) // 40)])
-    shapes = np.array([each.shape for each in character.shapes])
-    misfits = np.array([((shapes - view.shapes[frame].shape) ** 2).sum((1, 2)).min() for frame in frames])
-    sizes = np.array([view.shapes[frame].size for frame in frames])
-    frame = int(frames[(misfits / sizes).argmin()])
-    seeds = character.matches(view.shapes[frame], view.camera, 80)
-    starts = np.array([settle(problem, frame, group, poses[::4], 2)[0] for group in by_heading(seeds)])
-    first, path = best_start(problem, starts, poses, frame)
-    return frame, Estimate(path[[frame - first]], problem.shared)
 
 
 def with_widths(estimate: Estimate, frame: int, problem: Problem) -> Estimate:
