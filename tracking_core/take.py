@@ -1,18 +1,20 @@
 """The result of tracking: who did what, and the cameras that saw it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .arrays import Bools, Floats
-from .body.articulation import ROTATION
+from .body.articulation import JOINTS, POSITION, ROTATION
+from .body.hand import HAND_POSES, WITH_FINGERS
 from .body.metaballs import Physique
 from .body.model import BodyModel
 from .body.skeleton import Skeleton
 from .cameras.camera import Camera
 from .corrections import Correction, Feel
 from .observations import Keypoints
+from .rotations import compose, to_vector
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,21 @@ class Original:
 
 
 @dataclass(frozen=True)
+class Part:
+    """A hand or the face through the T frames of a take."""
+
+    states: Floats  # (T, dof) of its own model, in the world
+    confidence: Floats  # (T,), 0 to 1; 0 where it could not be read
+
+    def moved(self, rotation: Floats, shift: Floats) -> "Part":
+        """The same in a world whose points are `rotation @ p + shift`."""
+        states = self.states.astype(float)
+        states[:, POSITION] = states[:, POSITION] @ rotation.T + shift
+        states[:, ROTATION] = compose(to_vector(rotation), states[:, ROTATION])
+        return replace(self, states=states)
+
+
+@dataclass(frozen=True)
 class Performance:
     """One person through the T frames of a take."""
 
@@ -63,6 +80,13 @@ class Performance:
     corrections: tuple[Correction, ...] = ()  # those that the states already obey
     feel: Feel = field(default_factory=Feel)
     original: Original | None = None  # once it has been solved again
+    hands: tuple[Part | None, Part | None] = (None, None)  # left and right, if they were tracked
+    face: Part | None = None
+    has_body: bool = True  # False for a close-up, in whose states only the wrists or the head move
+
+    @property
+    def parts(self) -> tuple[Part | None, ...]:
+        return (*self.hands, self.face)
 
 
 @dataclass(frozen=True)
@@ -71,19 +95,32 @@ class Take:
     views: tuple[View, ...]
     performances: tuple[Performance, ...]
 
-    def states_at(self, performance: Performance, times: Floats) -> Floats:
+    def states_at(self, track: Performance | Part, times: Floats) -> Floats:
         """States (N, dof) at any times (N,), on smooth curves through the take's own; held beyond its ends."""
+        if times.shape == self.times.shape and np.allclose(times, self.times, 0, 1e-6):
+            return track.states.astype(float)
         # Imported here, as they take a third of a second to load.
         from scipy.interpolate import CubicSpline
         from scipy.spatial.transform import Rotation, RotationSpline
 
         if len(self.times) == 1:
-            return np.repeat(performance.states, len(times), 0)
+            return np.repeat(track.states, len(times), 0)
         times = np.clip(times, self.times[0], self.times[-1])
-        states: Floats = CubicSpline(self.times, performance.states)(times)
-        hips = Rotation.from_rotvec(performance.states[:, ROTATION].astype(float))
-        states[:, ROTATION] = RotationSpline(self.times, hips)(times).as_rotvec()
+        states: Floats = CubicSpline(self.times, track.states)(times)
+        first_bone = Rotation.from_rotvec(track.states[:, ROTATION].astype(float))
+        states[:, ROTATION] = RotationSpline(self.times, first_bone)(times).as_rotvec()
         return states
+
+    def rigged_at(self, performance: Performance, times: Floats) -> tuple[Skeleton, Floats]:
+        """The skeleton for a rig or a file, with fingers if a hand was tracked, and its states (N, dof) at `times`."""
+        anatomy, states = performance.skeleton.anatomy, self.states_at(performance, times)
+        if any(performance.hands):
+            relaxed = np.tile(HAND_POSES["relaxed"], (len(times), 1))
+            fingers = [self.states_at(hand, times)[:, JOINTS] if hand else relaxed for hand in performance.hands]
+            anatomy, states = WITH_FINGERS, np.hstack([states, *fingers])
+        if not performance.has_body:
+            anatomy = replace(anatomy, twisted=())
+        return replace(performance.skeleton, anatomy=anatomy), states
 
 
 def frames_per_step(frame_rate: float) -> int:

@@ -10,6 +10,7 @@ from ...tracking_core.errors import InputError
 from .limits import MAX_TEXT_BYTES
 
 ASSETS = Path(__file__).parents[2] / "assets"
+FACE_SUFFIX = ".face.csv"
 
 
 def describe(error: Exception) -> str:
@@ -21,9 +22,24 @@ def describe(error: Exception) -> str:
     return " ".join(str(error).splitlines())
 
 
+def is_face_file(path: Path) -> bool:
+    return path.name.lower().endswith(FACE_SUFFIX)
+
+
+def name_parts(path: Path) -> tuple[str, str]:
+    """The stem and the extension, which for a face's table is a double one."""
+    length = len(path.name) - len(FACE_SUFFIX if is_face_file(path) else path.suffix)
+    return path.name[:length], path.name[length:]
+
+
+def labelled(path: Path, label: str) -> Path:
+    """With the `label` before the extension."""
+    return path.with_name(label.join(name_parts(path)))
+
+
 def shot_path(path: Path, shot: int) -> Path:
     """Where an output goes for the take after this many cuts."""
-    return path.with_stem(f"{path.stem}_shot{shot + 1}") if shot else path
+    return labelled(path, f"_shot{shot + 1}") if shot else path
 
 
 def _partial_path(path: Path) -> Path:

@@ -11,6 +11,9 @@ def idle_settings(job: "Job") -> Iterator[tuple[str, str]]:
     """The name of each, and the end of a sentence on why. One that asks for what happens anyway is not among them."""
     if not job.detects:
         yield "subject", "has no effect without the detector"
+    if not job.reads_parts:
+        why = "has no effect on the 2D figure" if job.flat else "needs a video and the detector"
+        yield from ((name, why) for name in ("hands", "face") if getattr(job, name))
     if job.depth:
         names = ["mattes", "bank", "start_pose"] + ["registration"] * bool(job.registration)
         yield from ((name, "has no effect with depth") for name in names)

@@ -165,6 +165,11 @@ class Job:
         return self.detector and bool(self.videos or self.keypoints)
 
     @property
+    def reads_parts(self) -> bool:
+        """Whether hands and faces can be looked for."""
+        return self.detector and bool(self.videos) and not self.flat
+
+    @property
     def camera_moves(self) -> bool | None:
         """None where the footage is to tell."""
         return self.moving_camera if self.detects and not (self.depth or self.flat) else False

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...tracking_core.errors import InputError
-from .files import check_writable, shot_path
+from .files import check_writable, is_face_file, labelled, name_parts, shot_path
 from .formats.calibration import is_saved_calibration
 from .formats.exports import check_format, is_export
 from .job import Job
@@ -37,6 +37,8 @@ class Output:
     @classmethod
     def of_motion(cls, path: Path, job: Job) -> "Output":
         check_format(path, job.flat)
+        if is_face_file(path) and (job.face is False or not job.reads_parts):
+            raise InputError(f"{path}: cannot be written, as the face is not tracked with these settings")
         is_numbered = job.people != 1 and path.suffix.lower() != SUFFIX
         return cls(path, "an export", is_export, job, True, is_numbered)._checked()
 
@@ -56,15 +58,16 @@ class Output:
     def claim(self, shot: int, person: int = 0) -> Path:
         """Where to write. The user did not name a later shot's file, so it steps aside for any that is not ours."""
         path = self._numbered(shot_path(self.path, shot), person)
-        others = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
+        others = (labelled(path, f" ({number})") for number in itertools.count(2))
         self._written.append(next(each for each in itertools.chain([path], others) if not self._obstacle(each, shot)))
         return self._written[-1]
 
     def leftovers(self) -> Iterator[str]:
         """Warnings on files that would pass for this run's."""
-        pattern = re.escape(self.path.stem) + r"(_shot[1-9][0-9]*)?" + r"(_[1-9])?" * self.is_numbered
+        stem, suffix = map(re.escape, name_parts(self.path))
+        pattern = stem + r"(_shot[1-9][0-9]*)?" + r"(_[1-9])?" * self.is_numbered + suffix
         for path in sorted(self.path.parent.glob(f"*{self.path.suffix}")):
-            if re.fullmatch(pattern, path.stem) and path not in self._written and not self._is_input(path):
+            if re.fullmatch(pattern, path.name) and path not in self._written and not self._is_input(path):
                 yield f"{path}: is not from this run, and was left as it was"
 
     def _checked(self) -> "Output":
@@ -76,7 +79,7 @@ class Output:
         return self
 
     def _numbered(self, path: Path, person: int) -> Path:
-        return path.with_stem(f"{path.stem}_{person + 1}") if self.is_numbered else path
+        return labelled(path, f"_{person + 1}") if self.is_numbered else path
 
     def _obstacle(self, path: Path, shot: int) -> str | None:
         if path.is_dir():

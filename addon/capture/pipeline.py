@@ -1,15 +1,20 @@
 """From a job to a take, as a list of passes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from typing import TYPE_CHECKING, NoReturn
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.corrections import Feel
+from ...tracking_core.errors import InputError
 from ...tracking_core.passes.performance import solve_performance
 from ...tracking_core.passes.presets import PRESETS, Search
 from ...tracking_core.progress import Report, part_of
 from ...tracking_core.take import Performance, Take, View
+from .acting.remarks import remarks_on_parts
+from .acting.sizes import may_be_close_up, subject_of
 from .detect.detection import Wanted, detect_shots
 from .detect.imported import link_people
 from .detect.pace import Pace
@@ -30,9 +35,13 @@ from .stage.staging import Stage, set_stage
 from .take_file import TakeFile
 from .tasks.progress import Progress, Status
 
+if TYPE_CHECKING:
+    from .acting.performing import Acting
+
 # A performer's sources are made in this order, and each starts from what those before it have found.
 FEEDS: tuple[type[Feed], ...] = (KeypointFeed, DepthFeed, TemplateFeed, StereoFeed, PictureFeed)
 _DETECTING, _STAGING, _SOLVING = 1.0, 0.2, 0.5  # shares of the time, for each view or person
+_ACTING = "Hands and face"
 
 
 def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[TakeFile]:
@@ -49,16 +58,21 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[
     if not job.detects:
         return [_take(job, inputs, feeds, times, [], progress, 1)]
 
-    shots = _detect(job, inputs, feeds, progress.start("Finding people", detecting))
+    try:
+        shots = _detect(job, inputs, feeds, progress.start("Finding people", detecting))
+    except InputError:
+        if take_file := _close_up(job, inputs, times, progress):
+            return [take_file]
+        raise
     if not shots[0][0].span:
-        return [_take(job, inputs, feeds, times, shots[0], progress, 1)]
-    takes = []
+        return [_shot(job, inputs, feeds, times, shots[0], progress, 1) or _refuse(inputs)]
+    takes: list[TakeFile] = []
     for detections in shots:
         start, end = detections[0].span
         within = take_times(inputs[0].footage, start, end)
         shot, own_feeds = replace(job, start=start, end=end), [feed.during(within) for feed in feeds]
-        takes.append(_take(shot, inputs, own_feeds, within, detections, progress, len(within) / len(times)))
-    spans = ", ".join(f"{each.job.start:.2f} to {each.job.end:.2f} s" for each in takes)
+        takes += filter(None, [_shot(shot, inputs, own_feeds, within, detections, progress, len(within) / len(times))])
+    spans = ", ".join(f"{each.job.start:.2f} to {each.job.end:.2f} s" for each in takes or _refuse(inputs))
     progress.warn([f"{inputs[0].footage.info.path}: has cuts, so each shot with a performer is a take: {spans}"])
     return takes
 
@@ -67,6 +81,52 @@ def _shares(job: Job, feeds: Sequence[Feed]) -> tuple[float, float, float]:
     """Of the time, for staging, sensing and solving."""
     sensing = sum(feed.share for feed in feeds)
     return _STAGING, sensing, _SOLVING * (job.people or 2) + 4 * sensing
+
+
+def _refuse(inputs: Sequence[Input]) -> NoReturn:
+    raise InputError(f"{inputs[0].footage.info.path}: nobody was found in it whose body can be made out")
+
+
+def _shot(
+    job: Job,
+    inputs: Sequence[Input],
+    feeds: Sequence[Feed],
+    times: Floats,
+    detections: Sequence[Detections],
+    progress: Progress,
+    share: float,
+) -> TakeFile | None:
+    """As `_take`, unless the detector has made up a body from a close-up."""
+    keypoints = detections[0].people[0].keypoints
+    if not job.keypoints and may_be_close_up(keypoints, inputs[0].camera.size):
+        from .acting.close_up import is_invented
+
+        if is_invented(inputs[0], keypoints, job.cache):
+            return _close_up(job, inputs, times, progress)
+    return _take(job, inputs, feeds, times, detections, progress, share)
+
+
+def _close_up(job: Job, inputs: Sequence[Input], times: Floats, progress: Progress) -> TakeFile | None:
+    if job.keypoints or not job.reads_parts:
+        return None
+    from .acting.close_up import track_close_up
+
+    if take_file := track_close_up(job, inputs, times, progress.start(_ACTING, _SOLVING)):
+        progress.warn(warning for given in inputs for warning in given.footage.warnings)
+        progress.warn(remarks_on_parts(take_file))
+    return take_file
+
+
+def _acting(
+    job: Job, inputs: Sequence[Input], starts: Sequence[float], times: Floats, cast: Sequence[Performer]
+) -> "Acting | None":
+    """Begin to read the hands and faces that are large enough, if any are."""
+    views = [[subject_of(job, each.keypoints[view], start) for each in cast] for view, start in enumerate(starts)]
+    if not any(any(subject.least_scales) for subjects in views for subject in subjects):
+        return None
+    from .acting.performing import Acting
+
+    return Acting(job, inputs, starts, times, views)
 
 
 def _take(
@@ -84,18 +144,28 @@ def _take(
     starts, everyone = align_views(inputs, detections) if detections else ([0.0], [Performer((None,))])
     cast = choose(everyone, job.people, job.heights)
     lead = by_rank(cast)[0]
-    stage = set_stage(inputs, starts, detections, lead, times, job.camera_moves, report)
-    for feed in filter(lambda feed: feed.share, feeds):
-        stage = feed.sense(stage, lead, progress.start("Finding the figure", feed.share))
+    acting = _acting(job, inputs, starts, times, cast)
+    with acting or nullcontext():
+        stage = set_stage(inputs, starts, detections, lead, times, job.camera_moves, report)
+        for feed in filter(lambda feed: feed.share, feeds):
+            stage = feed.sense(stage, lead, progress.start("Finding the figure", feed.share))
 
-    report = progress.start("Solving", solving)
-    performances, figures = list[Performance](), list[FigurePerformance]()
-    if job.flat:
-        figures = [
-            track_figure(job, inputs[0], each, times, part_of(report, k, len(cast))) for k, each in enumerate(cast)
-        ]
-    else:
-        performances, stage = _solve(cast, feeds, stage, times, job.search, Feel(job.smoothness, job.foot_lock), report)
+        report = progress.start("Solving", solving / (3 if acting else 1))
+        performances, figures = list[Performance](), list[FigurePerformance]()
+        if job.flat:
+            figures = [
+                track_figure(job, inputs[0], each, times, part_of(report, k, len(cast))) for k, each in enumerate(cast)
+            ]
+        else:
+            performances, stage = _solve(
+                cast, feeds, stage, times, job.search, Feel(job.smoothness, job.foot_lock), report
+            )
+        if acting:
+            report = progress.start(_ACTING, solving * 2 / 3)
+            performances = [
+                acting.added_to(k, each, stage.cameras, part_of(report, k, len(cast)))
+                for k, each in enumerate(performances)
+            ]
 
     progress.warn(warning for given in inputs for warning in given.footage.warnings)
     progress.warn([*(warning for found in detections for warning in found.warnings), *stage.warnings])
@@ -104,7 +174,7 @@ def _take(
     infos = tuple(given.footage.info for given in inputs)
     views = tuple(View(info.path, stage.cameras[k], info.fps, stage.starts[k]) for k, info in enumerate(infos))
     take_file = TakeFile(Take(times, views, tuple(performances)), infos, job, tuple(figures))
-    progress.warn(doubts_about(take_file, is_only_shot=share == 1))
+    progress.warn([*doubts_about(take_file, is_only_shot=share == 1), *remarks_on_parts(take_file)])
     return take_file
 
 

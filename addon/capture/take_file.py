@@ -32,6 +32,7 @@ class TakeFile:
     def __post_init__(self) -> None:
         """Every key and export comes from a take file, so this is where a NaN is stopped."""
         arrays = [each.states for each in self.take.performances] + [each.states for each in self.figures]
+        arrays += [part.states for each in self.take.performances for part in each.parts if part]
         arrays += [array for view in self.take.views for array in (view.camera.rotations, view.camera.positions)]
         if not all(np.isfinite(array).all() for array in arrays):
             raise InputError(f"{self.footage[0].path}: no usable motion could be solved from it")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...tracking_core.errors import InputError
 from .action_tags import SEAL
-from .keying import Keys, curves_in
+from .keying import Keys, all_curves
 
 Player: TypeAlias = bpy.types.AnimData | bpy.types.NlaStrip  # Both have an `action` and an `action_slot`.
 
@@ -26,8 +26,12 @@ def animation_of(owner: bpy.types.ID) -> bpy.types.AnimData:
 
 
 def play(player: Player, action: bpy.types.Action, slot: str = "") -> None:
-    """Set the action, with the slot of this identifier, or else Blender's choice, or else the first."""
-    player.action = action
+    """Set the action, with the slot of this identifier, or else Blender's choice, or else the first.
+
+    Shape keys have the slot of their own name.
+    """
+    player.action, owner = action, player.id_data
+    slot = slot or f"KE{owner.name}" * (owner.id_type == "KEY")
     player.action_slot = action.slots.get(slot) or player.action_slot or next(iter(action.slots), None)
 
 
@@ -103,7 +107,7 @@ def players_of(owner: bpy.types.ID) -> list[Player]:
 def repeat_for_ever(action: bpy.types.Action) -> None:
     """Mark a loop as one, and have it play on beyond its ends, travelling as it goes."""
     action.frame_range, action.use_cyclic = action.curve_frame_range, True
-    for curve in curves_in(action, action.slots[0]):
+    for curve in all_curves(action):
         cycles = curve.modifiers.new("CYCLES")
         if curve.data_path.endswith("location"):
             cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
@@ -116,7 +120,7 @@ def seal(action: bpy.types.Action) -> bpy.types.Action:
 
 
 def revise(action: bpy.types.Action, keys: Keys, owners: Sequence[bpy.types.ID]) -> tuple[bpy.types.Action, list[str]]:
-    """Have `owners` play `keys` wherever they play `action`.
+    """Have `owners` play `keys` wherever they play `action`. Those after the first may be their shape keys.
 
     If the user has touched the action, or something else plays it, it is kept as it is, and they get a revised copy.
 
@@ -127,13 +131,13 @@ def revise(action: bpy.types.Action, keys: Keys, owners: Sequence[bpy.types.ID])
     slot, touched, notes = players[0].action_slot, action.get(SEAL) != _digest(action), []
     identifier = slot.identifier if slot else action.slots[0].identifier
     if touched or not action.is_editable or action.users - action.use_fake_user > len(players):
-        for owner in owners:
-            animation_of(owner)
+        for player in players:
+            animation_of(player.id_data)
         old, action = action, action.copy()
         action.asset_clear()
         action.use_fake_user = False
         for player in players:
-            play(player, action, identifier)
+            play(player, action, player.action_slot.identifier if player.action_slot else identifier)
         if touched and old.is_editable:
             old.use_fake_user = True
             notes = [f"{old.name!r} is kept as you left it; the new motion is in {action.name!r}"]
@@ -147,7 +151,7 @@ def _digest(action: bpy.types.Action) -> str:
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
     own_range = action.use_frame_range and action.frame_range[:]
     digest.update(repr((markers, own_range, action.use_cyclic, bool(action.asset_data))).encode())
-    for curve in (curve for slot in action.slots for curve in curves_in(action, slot)):
+    for curve in all_curves(action):
         muted = curve.mute or bool(curve.group and curve.group.mute)
         digest.update(repr((muted, curve.lock, curve.extrapolation, len(curve.modifiers))).encode())
         for name, kind in (("co", "2f4"), ("interpolation", "i4"), ("type", "i4")):

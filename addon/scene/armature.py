@@ -6,13 +6,15 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from ...tracking_core.body.anatomy import BONE_NAMES, BONES, PARENTS
+from ...tracking_core.body.anatomy import BONE_NAMES, BONES
 from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.clips.pose import BoneMotion
 from ...tracking_core.errors import InputError
+from ...tracking_core.take import Performance, Take
 from .keying import Keys
 from .placement import applied_transform, rest_points, transformed
 from .rig import Rig, nearest_rotation
+from .timeline import Timeline
 
 
 def select_only(*objects: bpy.types.Object) -> None:
@@ -60,13 +62,13 @@ def new_armature(name: str, collection: bpy.types.Collection) -> bpy.types.Objec
 
 
 def add_armature(name: str, skeleton: Skeleton, collection: bpy.types.Collection) -> bpy.types.Object:
-    """The skeleton in its T-pose. Elbows, knees, ankles and the spine bend about their own X axes."""
+    """The skeleton in its T-pose. Elbows, knees, ankles, fingers and the spine bend about their own X axes."""
     armature = new_armature(name, collection)
     with editing_bones(armature) as bones:
-        for bone, head, tail in zip(BONES, skeleton.rest_heads, skeleton.rest_tails, strict=True):
+        for bone, head, tail in zip(skeleton.anatomy.bones, skeleton.rest_heads, skeleton.rest_tails, strict=True):
             made = bones.new(bone.name)
             made.head, made.tail = head, tail
-            made.align_roll((0, 0, 1) if bone.name.endswith(("Foot", "ToeBase")) else (0, -1, 0))
+            made.align_roll((0, 0, 1) if bone.name.endswith(("Foot", "ToeBase")) or bone not in BONES else (0, -1, 0))
             if bone.parent:
                 made.parent = bones[bone.parent]
                 made.use_connect = (made.parent.tail - made.head).length < 1e-5
@@ -75,9 +77,9 @@ def add_armature(name: str, skeleton: Skeleton, collection: bpy.types.Collection
 
 def bone_motions(skeleton: Skeleton, states: np.ndarray) -> dict[str, BoneMotion]:
     turns, heads = skeleton.joint_rotations(states), skeleton.pose(states).positions
-    for bone, parent in enumerate(PARENTS[1:], 1):
+    for bone, parent in enumerate(skeleton.anatomy.parents[1:], 1):
         turns[:, bone] = turns[:, parent] @ turns[:, bone]
-    return {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(BONE_NAMES)}
+    return {name: BoneMotion(turns[:, bone], heads[:, bone]) for bone, name in enumerate(skeleton.anatomy.bone_names)}
 
 
 def take_space(armature: bpy.types.Object, skeleton: Skeleton) -> np.ndarray:
@@ -85,7 +87,7 @@ def take_space(armature: bpy.types.Object, skeleton: Skeleton) -> np.ndarray:
 
     It holds the scene's unit, and whatever transforms the user has applied since.
     """
-    made = np.stack([skeleton.rest_heads, skeleton.rest_tails], axis=1)
+    made = np.stack([skeleton.rest_heads, skeleton.rest_tails], axis=1)[: len(BONES)]
     matrix = applied_transform(made, rest_points(armature, list(BONE_NAMES)))
     if matrix is None:
         raise InputError(f"the rest pose of {armature.name!r} is no longer the one that it was tracked with")
@@ -102,4 +104,17 @@ def keys_for(armature: bpy.types.Object, skeleton: Skeleton, frames: np.ndarray,
             axes @ motion.turn @ axes.T, carried.head if motions else transformed(space, motion.head)
         )
         rig.key_bone(keys, name, motions[name], carried)
+    return keys
+
+
+def performance_keys(armature: bpy.types.Object, take: Take, performance: Performance, timeline: Timeline) -> Keys:
+    """For an armature that was made for it. A close-up keys only the bones that it shows."""
+    skeleton, states = take.rigged_at(performance, timeline.times)
+    if not set(skeleton.anatomy.bone_names) <= set(armature.data.bones.keys()):  # The user has removed fingers.
+        skeleton, states = performance.skeleton, states[:, : performance.skeleton.dof]
+    keys = keys_for(armature, skeleton, timeline.frames, states)
+    if not performance.has_body:
+        by_part = zip(performance.parts, (("LeftHand",), ("RightHand",), ("Neck", "Head")), strict=True)
+        shown = tuple(name for part, names in by_part if part for name in names)
+        keys.channels = {path: each for path, each in keys.channels.items() if each.bone.startswith(shown)}
     return keys

@@ -10,6 +10,7 @@ from ...tracking_core.errors import InputError
 from .actions import animation_of, play
 from .keying import curves_of
 from .rig import Rig
+from .shapes import shape_owners
 
 _KEYFRAME = bpy.types.Keyframe.bl_rna.properties
 _ALIGNED = _KEYFRAME["handle_left_type"].enum_items["ALIGNED"].value
@@ -38,12 +39,14 @@ def reduce_keys(armature: bpy.types.Object, angle: float, distance: float) -> tu
     if not curves_of(armature):
         raise InputError(f"{armature.name!r} has no action")
     animation, rig = animation_of(armature), Rig(armature)
-    slot = animation.action_slot.identifier
+    players = [each.animation_data for each in (armature, *shape_owners([armature])) if each.animation_data]
+    slots = {player: player.action_slot.identifier for player in players if player.action == animation.action}
     reduced = animation.action.copy()
     reduced.name, reduced.use_fake_user = f"{animation.action.name} reduced", False
     reduced.asset_clear()
     animation.action.use_fake_user = True
-    play(animation, reduced, slot)
+    for player, slot in slots.items():
+        play(player, reduced, slot)
 
     tolerances = {}
     for bone in armature.pose.bones:

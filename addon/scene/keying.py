@@ -22,11 +22,13 @@ class Keys:
 
     Attributes:
         channels: By data path.
+        beside: The keys of other data-blocks that go with these, as a character's shape keys do.
     """
 
     def __init__(self, owner: bpy.types.ID, frames: np.ndarray) -> None:
         self.owner, self.frames = owner, frames
         self.channels: dict[str, Channels] = {}
+        self.beside: list[Keys] = []
 
     def add(self, struct: bpy.types.bpy_struct, name: str, values: np.ndarray) -> None:
         """Key the property `name` of `struct`. A custom property's name goes in brackets and quotes."""
@@ -48,9 +50,10 @@ class Keys:
             self.add(struct, "rotation_euler", continuous_eulers(quaternions, struct.rotation_mode))
 
     def action(self, name: str) -> bpy.types.Action:
-        """A new action with these keys in its one slot."""
+        """A new action with these keys in its first slot, and those beside them in one each."""
         action = bpy.data.actions.new(name)
-        self.write(action, action.slots.new(self.owner.id_type, self.owner.name))
+        for keys in (self, *self.beside):
+            keys.write(action, action.slots.new(keys.owner.id_type, keys.owner.name))
         return action
 
     def write(self, action: bpy.types.Action, slot: bpy.types.ActionSlot) -> None:
@@ -102,6 +105,10 @@ def continuous_eulers(quaternions: np.ndarray, order: str) -> np.ndarray:
 def curves_in(action: bpy.types.Action | None, slot: bpy.types.ActionSlot | None) -> list[bpy.types.FCurve]:
     bag = action and slot and anim_utils.action_get_channelbag_for_slot(action, slot)
     return list(bag.fcurves) if bag else []
+
+
+def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
+    return [curve for slot in action.slots for curve in curves_in(action, slot)]
 
 
 def curves_of(owner: bpy.types.ID) -> list[bpy.types.FCurve]:

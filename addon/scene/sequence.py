@@ -113,6 +113,14 @@ def put_on(owner: bpy.types.ID, action: bpy.types.Action, whole: bool, start: in
     return warnings
 
 
+def lay_over(owner: bpy.types.ID, action: bpy.types.Action, fade: int) -> list[str]:
+    """Have an action play over all clips on its own frames alone, fading in and out. Returns warnings."""
+    warnings = push_down(owner)
+    (strip,) = add_strips(owner, [(action, action.frame_range[0])])
+    strip.extrapolation, strip.blend_in, strip.blend_out = "NOTHING", fade, fade
+    return warnings
+
+
 def push_down(owner: bpy.types.ID) -> list[str]:
     """Move the active action to a strip that plays the same, unless it is polish. Returns warnings."""
     animation = animation_of(owner)

@@ -8,14 +8,18 @@ from pathlib import Path
 import bpy
 from mathutils import Matrix
 
+from ...tracking_core.body.articulation import JOINTS
+from ...tracking_core.body.face import Mask
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.body.surface import rest_surface
-from ...tracking_core.take import Take, View
+from ...tracking_core.take import Performance, Take, View
+from .action_tags import CLOSE_UP_KEY
 from .actions import assign_action, seal
-from .armature import add_armature, keys_for, select_only
+from .armature import add_armature, performance_keys, select_only
 from .body_mesh import BODY_KEY, add_body
 from .cameras import add_camera, look_through, make_orthographic
 from .clock import scene_rate
+from .face_mesh import FACE_KEY, add_face, face_keys
 from .flat_armature import add_flat_armature, facing_camera
 from .footage import Pictures, show_footage
 from .timeline import Timeline
@@ -38,6 +42,7 @@ def add_take(
     figures: Sequence[FigurePerformance] = (),
     pictures: Sequence[Pictures | None] = (),
     shot: int = 0,
+    mask: Mask | None = None,
 ) -> Added:
     """Add a take and leave its first armature active.
 
@@ -46,6 +51,7 @@ def add_take(
         figures: The 2D figures of a take that has no performances.
         pictures: How to show each view's footage, if not as it is; None where there is none, as with depth alone.
         shot: How many cuts in the footage come before it.
+        mask: To show tracked faces on; without it they are left out.
     """
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -59,14 +65,7 @@ def add_take(
         collection = bpy.data.collections.new(name)
         scene.collection.children.link(collection)
         for label, performance in zip(labels, take.performances, strict=False):
-            armature = add_armature(label, performance.skeleton, collection)
-            body = add_body(armature, rest_surface(performance.skeleton, performance.physique))
-            for data in (armature.data, body.data):
-                data.transform(Matrix.Scale(unit, 4))
-            states = take.states_at(performance, timeline.times)
-            keys = keys_for(armature, performance.skeleton, timeline.frames, states)
-            assign_action(armature, seal(keys.action(armature.name)))
-            added.armatures.append(armature)
+            added.armatures.append(_add_person(label, take, performance, mask, timeline, collection, unit))
         for label, figure in zip(labels, figures, strict=False):
             added.armatures.append(add_flat_armature(label, figure, cameras[0], take.times, timeline, collection, unit))
         for view, camera in zip(take.views, cameras, strict=True):
@@ -85,18 +84,54 @@ def add_take(
     return added
 
 
+def _add_person(
+    name: str,
+    take: Take,
+    performance: Performance,
+    mask: Mask | None,
+    timeline: Timeline,
+    collection: bpy.types.Collection,
+    unit: float,
+) -> bpy.types.Object:
+    skeleton = performance.skeleton
+    armature = add_armature(name, take.rigged_at(performance, take.times)[0], collection)
+    armature.data.transform(Matrix.Scale(unit, 4))
+    if performance.has_body:
+        add_body(armature, rest_surface(skeleton, performance.physique)).data.transform(Matrix.Scale(unit, 4))
+    else:
+        armature.data[CLOSE_UP_KEY] = True
+    keys = performance_keys(armature, take, performance, timeline)
+    if performance.face and mask:
+        channels = take.states_at(performance.face, timeline.times)[:, JOINTS]
+        keys.beside.append(face_keys(add_face(armature, skeleton, mask, unit), timeline.frames, channels))
+    action = seal(keys.action(armature.name))
+    for each in (keys, *keys.beside):
+        assign_action(each.owner, action)
+    return armature
+
+
 def copy_of_body(armature: bpy.types.Object) -> bpy.types.Object:
     """A tracked armature and its fitted body again, with no animation, to make clips on."""
     copy = armature.copy()
     copy.data, copy.name = armature.data.copy(), "Character"
     copy.animation_data_clear()
     bpy.context.scene.collection.objects.link(copy)
-    for body in (child.copy() for child in armature.children if child.type == "MESH" and BODY_KEY in child.data):
+    copy.data.pop(CLOSE_UP_KEY, None)
+    for body in (child.copy() for child in own_meshes(armature)):
         body.parent, body.name, body.hide_render = copy, f"{copy.name} body", False
+        if FACE_KEY in body.data:
+            body.name, body.data = f"{copy.name} face", body.data.copy()
+            body.data.shape_keys.animation_data_clear()
         for modifier in (each for each in body.modifiers if each.type == "ARMATURE"):
             modifier.object = copy
         bpy.context.scene.collection.objects.link(body)
     return copy
+
+
+def own_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """The body and the face that a tracked armature came with."""
+    meshes = (child for child in armature.children if child.type == "MESH")
+    return [mesh for mesh in meshes if BODY_KEY in mesh.data or FACE_KEY in mesh.data]
 
 
 def cut_between(shots: Sequence[Added], scene: bpy.types.Scene) -> None:

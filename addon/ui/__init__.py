@@ -6,6 +6,7 @@ Enabling the add-on loads these modules, so they import whatever needs numpy or 
 import bpy
 
 from . import (
+    acting,
     correcting,
     files,
     finish_panels,
@@ -34,6 +35,7 @@ _MODULES = (
     correcting,
     retargeting,
     finishing,
+    acting,
     files,
     queue,
     panels,

@@ -23,6 +23,7 @@ TAKE_FORMATS = [
     (".bvh", "BVH", "The skeleton and its motion, as tracked and corrected"),
     (".trc", "TRC", "Joint positions as tracked and corrected, for OpenSim"),
     (".csv", "CSV", "Joint angles as tracked and corrected"),
+    (".face.csv", "Face", "ARKit's weights, as Live Link Face records them"),
     (".limber", "Take", "Everything that was tracked, to open in another .blend file"),
 ]
 

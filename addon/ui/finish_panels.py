@@ -3,6 +3,7 @@
 import bpy
 
 from ..scene.export.engines import ENGINES
+from .acting import POSES
 from .files import CHARACTER_FORMATS, TAKE_FORMATS
 from .identity import character_in_hand, take_in_hand
 from .inputs import actions_for, bone_rows
@@ -60,6 +61,31 @@ class BoneMap(SubPanel, bpy.types.Panel):
         column = layout.column(align=True)
         for part in bone_rows(target) if target else ():
             column.prop_search(part, "bone", target.data, "bones", text=part.name)
+
+
+class FaceMap(SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_face_map"
+    bl_label = "Face Map"
+    bl_parent_id = Retargeting.bl_idname
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column, settings = self.layout.column(align=True), context.scene.limber
+        meshes = (
+            [each.data for each in settings.target.children_recursive if each.type == "MESH"] if settings.target else []
+        )
+        owner = max(
+            filter(None, (mesh.shape_keys for mesh in meshes)), key=lambda key: len(key.key_blocks), default=None
+        )
+        for index, mapped in enumerate(settings.shape_map):
+            row = column.row(align=True)
+            if owner:
+                row.prop_search(mapped, "name", owner, "key_blocks", text="", results_are_suggestions=True)
+            else:
+                row.prop(mapped, "name", text="")
+            row.prop(mapped, "shape", text="")
+            row.prop(mapped, "weight", text="")
+            row.operator("limber.remove_mapped_shape", text="", icon="X").index = index
+        column.operator("limber.add_mapped_shape", icon="ADD")
 
 
 class Actions(bpy.types.UIList):
@@ -120,6 +146,20 @@ class Sequence(SubPanel, bpy.types.Panel):
         row.operator("limber.append", text=f"At Frame {frame}").frame = frame
 
 
+class HandPoses(SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_hand_poses"
+    bl_label = "Hand Poses"
+    bl_parent_id = Finish.bl_idname
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for side in ("Left", "Right"):
+            row = self.layout.row(align=True)
+            row.label(text=side)
+            for pose, label, _ in POSES:
+                button = row.operator("limber.set_hand_pose", text=label)
+                button.pose, button.side, button.armature = pose, side, character_in_hand(context).name
+
+
 class ExportOptions(SubPanel, bpy.types.Panel):
     bl_idname = "LIMBER_PT_export_options"
     bl_label = "More Exports"
@@ -152,4 +192,4 @@ class Queue(SubPanel, bpy.types.Panel):
         layout.operator("limber.run_queue", icon="SEQUENCE")
 
 
-CLASSES = (Retargeting, RetargetOptions, BoneMap, Actions, Finish, Sequence, ExportOptions, Queue)
+CLASSES = (Retargeting, RetargetOptions, BoneMap, FaceMap, Actions, Finish, Sequence, HandPoses, ExportOptions, Queue)

@@ -56,6 +56,8 @@ def job_for_any(scene: bpy.types.Scene) -> Job:
         silhouettes=_CHOICES[settings.silhouettes],
         registration=_CHOICES[settings.registration],
         detector=settings.detector,
+        hands=_CHOICES[settings.hands],
+        face=_CHOICES[settings.face],
         bank=None if settings.detector else _path(settings.bank),
         cache=user_folder("cache"),
     )

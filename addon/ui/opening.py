@@ -5,14 +5,17 @@ from pathlib import Path
 
 import bpy
 
+from ...tracking_core.body.anatomy import BONE_NAMES
 from ...tracking_core.errors import InputError
+from ..capture.acting.mask import load_mask
 from ..capture.take_file import read_take_file
-from ..scene.action_tags import PERFORMANCE_KEY, SEAL, SOURCE_KEY
+from ..scene.action_tags import CLOSE_UP_KEY, PERFORMANCE_KEY, SEAL, SOURCE_KEY
 from ..scene.actions import assign_action, players_of, revise, seal
-from ..scene.armature import keys_for, select_only
+from ..scene.armature import performance_keys, select_only
 from ..scene.clock import scene_rate
 from ..scene.sequence import add_strips, set_aside
-from ..scene.takes import Added, add_take, cut_between
+from ..scene.shapes import owners_in, shape_owners
+from ..scene.takes import Added, add_take, cut_between, own_meshes
 from ..scene.timeline import Timeline
 from ..scene.transaction import all_or_nothing
 from .correction_rows import add_saved
@@ -39,7 +42,7 @@ def open_takes(scene: bpy.types.Scene, paths: Sequence[Path]) -> None:
     sources = [shot.armatures[0] for shot in shots]
     doubts = sum(len(armature.data.limber_take.doubts) for shot in shots for armature in shot.armatures)
     current.note = (f"{len(shots)} shots" if len(shots) > 1 else sources[0].name) + f": {doubts_in_words(doubts)}"
-    if present(settings.target) and settings.source.data.limber_take.bones:
+    if present(settings.target) and (settings.source.data.limber_take.bones or CLOSE_UP_KEY in settings.source.data):
         try:
             _retarget(scene, sources, settings.target)
         except InputError as error:  # The take is still good.
@@ -50,7 +53,8 @@ def open_takes(scene: bpy.types.Scene, paths: Sequence[Path]) -> None:
 def add_take_file(scene: bpy.types.Scene, path: Path, set_up_scene: bool, shot: int = 0) -> Added:
     take_file, take = read_take_file(path), new_identity()
     pictures = [pictures_of(info) if info.has_pictures else None for info in take_file.footage]
-    added = add_take(take_file.take, scene, set_up_scene and not shot, take_file.figures, pictures, shot)
+    mask = load_mask() if any(each.face for each in take_file.take.performances) else None
+    added = add_take(take_file.take, scene, set_up_scene and not shot, take_file.figures, pictures, shot, mask)
     warn(added.warnings)
     for person, armature in enumerate(added.armatures):
         stored = armature.data.limber_take
@@ -61,8 +65,8 @@ def add_take_file(scene: bpy.types.Scene, path: Path, set_up_scene: bool, shot: 
         store_take(stored, path, take_file)
         if not take_file.figures:
             performance = take_file.take.performances[person]
-            for bone in armature.data.bones:
-                stored.bones.add().name = bone.name
+            for name in BONE_NAMES if performance.has_body else ():
+                stored.bones.add().name = name
             stored.smoothness, stored.foot_lock = performance.feel.smoothness, performance.feel.foot_lock
             add_saved(stored, performance.corrections)
     return added
@@ -74,12 +78,15 @@ def _retarget(scene: bpy.types.Scene, sources: Sequence[bpy.types.Object], targe
     else:
         with all_or_nothing():
             actions = [retargeted_action(source, target, options_of(scene)) for source in sources]
-            warn(set_aside(target))
-        add_strips(target, [(action, action.frame_range[0]) for action in actions])
-    for source in sources:
-        body = source.children[0]  # It would stand inside the user's character.
-        body.hide_render = True
-        body.hide_set(True)
+            owners = {action: owners_in(action, target) for action in actions}
+            everything = dict.fromkeys(owner for each in owners.values() for owner in each)
+            for owner in everything:
+                warn(set_aside(owner))
+        for owner in everything:
+            add_strips(owner, [(action, action.frame_range[0]) for action in actions if owner in owners[action]])
+    for mesh in (mesh for source in sources for mesh in own_meshes(source)):  # They would stand inside the character.
+        mesh.hide_render = True
+        mesh.hide_set(True)
 
 
 def update_take(armature: bpy.types.Object, path: Path) -> None:
@@ -90,11 +97,11 @@ def update_take(armature: bpy.types.Object, path: Path) -> None:
         _adopt(armature)
     take, performance = take_file.take, take_file.take.performances[stored.person]
     timeline = Timeline.of(take.times, stored.scene_rate)
-    keys = keys_for(armature, performance.skeleton, timeline.frames, take.states_at(performance, timeline.times))
+    keys = performance_keys(armature, take, performance, timeline)
     twins = [item for item in bpy.data.objects if item.data == armature.data]
     own = [player.action for player in players_of(armature) if player.action.get(PERFORMANCE_KEY) == stored.performance]
     for old in dict.fromkeys(own):
-        warn(revise(old, keys, twins)[1])
+        warn(revise(old, keys, [*twins, *shape_owners(twins)])[1])
     if not own:
         action = seal(keys.action(armature.name))
         action[PERFORMANCE_KEY] = stored.performance

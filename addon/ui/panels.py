@@ -152,6 +152,9 @@ class Tracking(_InSettings, bpy.types.Panel):
         if settings.video.lower().endswith((*bpy.path.extensions_image, "/", "\\")):
             layout.prop(settings, "sequence_rate")
         layout.prop(settings, "preset")
+        if settings.figure != "FLAT" and settings.detector:
+            layout.prop(settings, "hands")
+            layout.prop(settings, "face")
         layout.prop(settings, "tracker")
         if settings.tracker == "mht":
             optional(layout, settings, "use_modes", "modes")

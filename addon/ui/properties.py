@@ -15,6 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ...tracking_core.body.arkit import ARKIT_NAMES
 from ...tracking_core.passes.presets import PRESETS
 from ..capture.job import TRACKERS
 from ..capture.limits import FPS_RANGE, HEIGHT_RANGE, MAX_MODES, MAX_PEOPLE
@@ -56,6 +57,9 @@ PARTS = [
     ("LEFT_ARM", "Left Arm", "From the shoulder to the hand", 4),
     ("RIGHT_ARM", "Right Arm", "From the shoulder to the hand", 8),
     ("LEGS", "Hips and Legs", "With the travel", 16),
+    ("LEFT_FINGERS", "Left Fingers", "If the source moves them", 32),
+    ("RIGHT_FINGERS", "Right Fingers", "If the source moves them", 64),
+    ("FACE", "Face", "Shape keys, eyes and jaw, if the source has a face", 128),
 ]
 
 
@@ -122,6 +126,13 @@ class LibraryBoneMap(bpy.types.PropertyGroup):
     bones: CollectionProperty(type=MappedBone)
 
 
+class MappedShape(bpy.types.PropertyGroup):
+    """One row of the face map. Its `name` is a shape key's."""
+
+    shape: EnumProperty(name="Follows", description="One of ARKit's shapes", items=[(n, n, "") for n in ARKIT_NAMES])
+    weight: FloatProperty(name="Weight", description="Rows for the same shape key add up", default=1, min=-5, max=5)
+
+
 class OtherVideo(bpy.types.PropertyGroup):
     path: _path_property("Video", "The same performance from another camera")
     camera: _camera_property()
@@ -178,6 +189,8 @@ class Settings(bpy.types.PropertyGroup):
         items=[(name, *_PRESETS[name]) for name in PRESETS],
         default="balanced",
     )
+    hands: _choice_property("Hands", "Track the fingers", "Where they are large enough to read")
+    face: _choice_property("Face", "Track the expression and the gaze", "Where it is large enough to read")
     tracker: EnumProperty(
         name="Tracker",
         description="The filter that follows the pose from frame to frame",
@@ -252,6 +265,7 @@ class Settings(bpy.types.PropertyGroup):
 
     source: _armature_property("Source", "The animated armature to take motion from")
     bone_maps: CollectionProperty(type=LibraryBoneMap)
+    shape_map: CollectionProperty(type=MappedShape)
     root_motion: EnumProperty(name="Root Motion", description="What carries the character along", items=ROOT_MOTIONS)
     mirror: BoolProperty(name="Mirror", description="Swap left and right")
     foot_lock: BoolProperty(
@@ -309,4 +323,4 @@ class Settings(bpy.types.PropertyGroup):
         return self.people - 1 if self.use_height and not self.everyone else 0
 
 
-CLASSES = (MappedBone, LibraryBoneMap, OtherVideo, Settings)
+CLASSES = (MappedBone, LibraryBoneMap, MappedShape, OtherVideo, Settings)

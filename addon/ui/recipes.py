@@ -14,6 +14,9 @@ from ..scene.action_tags import PERFORMANCE_KEY, RECIPE_KEY, SOURCE_KEY
 from ..scene.actions import Player, players_of, playing_alone, repeat_for_ever, revise, seal
 from ..scene.clock import scene_rate
 from ..scene.placement import Anchor
+from ..scene.retarget.acting import finger_bones
+from ..scene.retarget.face import face_curves
+from ..scene.retarget.fingers import hands_of
 from ..scene.retarget.options import Options
 from ..scene.retarget.passes import Retargeted, retarget
 from ..scene.retarget.recognise import bones_of, humanoid_of
@@ -21,6 +24,7 @@ from ..scene.retarget.rigify import is_rigify, sample_as_keyed
 from ..scene.retarget.source import Source, read_source
 from ..scene.rig import Rig
 from ..scene.sequence import heard_strips, playing_below, plays_one_action
+from ..scene.shapes import shape_owners
 from .identity import tell_copies_apart
 from .inputs import bone_map_of, present
 from .state import warn
@@ -34,6 +38,7 @@ class Recipe:
     Attributes:
         layered: Whether the source played NLA strips, and not just its take.
         junction: For one that goes on from another: the turns and heads of the two frames before it, by role.
+        acted_before: Likewise, the last values of the curves of the fingers and the face.
     """
 
     options: Options
@@ -41,6 +46,7 @@ class Recipe:
     target: Anchor
     layered: bool = False
     junction: dict[str, Any] = field(default_factory=dict)
+    acted_before: dict[str, float] = field(default_factory=dict)
 
     def store(self, action: bpy.types.Action, source: bpy.types.Object) -> bpy.types.Action:
         if is_tracked(source):
@@ -73,6 +79,7 @@ class Recipe:
             self.options,
             lambda frames: _played_under(rig, player, frames),
             before,
+            self.acted_before,
         )
         warn(result.warnings)
         return result
@@ -85,6 +92,16 @@ def _played_under(rig: Rig, player: Player, frames: np.ndarray) -> Pose:
         if is_rigify(rig):
             return humanoid.pose_from(sample_as_keyed(rig, humanoid, frames))
         return humanoid.pose_from(rig.sample(list(humanoid.bones.values()), frames))
+
+
+def _acted_on(rig: Rig, frame: int) -> dict[str, float]:
+    hands, frames = hands_of(rig, humanoid_of(rig, bone_map_of(rig.object))), np.array([frame])
+    with playing_below(rig.object, None):
+        motions = rig.sample(finger_bones(hands), frames)
+    curves = face_curves(rig, frames)
+    for hand in hands.values():
+        curves |= hand.curves_from(motions)
+    return {name: float(values[0]) for name, values in curves.items()}
 
 
 def retargeted_action(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> bpy.types.Action:
@@ -100,6 +117,7 @@ def retargeted_action(source: bpy.types.Object, target: bpy.types.Object, option
     recipe = Recipe(options, motion.anchor, anchor, not plays_one_action(source))
     if options.start is not None and options.joins:
         recipe = replace(recipe, junction=recipe.junction_under(target, None, options.start))
+        recipe = replace(recipe, acted_before=_acted_on(recipe.rig_of(target), options.start) if motion.curves else {})
     result = recipe.cook(motion, target, None, scene_rate(bpy.context.scene))
     # Godot loops a clip whose name ends so.
     action = result.keys.action(f"{target.name} {motion.name}" + "-loop" * options.loop)
@@ -137,7 +155,9 @@ def _refresh(twins: list[bpy.types.Object], solved: bpy.types.Object) -> None:
         takes = [each.action for each in players_of(source) if each.action.get(PERFORMANCE_KEY) == stored.performance]
         with nullcontext() if recipe.layered or not takes else playing_alone(source, takes[-1]):
             motion = read_source(source, bone_map_of(source), recipe.source)
-        action, notes = revise(action, recipe.cook(motion, rig, player, stored.scene_rate).keys, twins)
+        action, notes = revise(
+            action, recipe.cook(motion, rig, player, stored.scene_rate).keys, [*twins, *shape_owners(twins)]
+        )
         done.add(recipe.store(action, source))
         warn(notes)
 

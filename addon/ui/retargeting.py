@@ -25,18 +25,28 @@ def options_of(scene: bpy.types.Scene, **overrides: Any) -> Options:
     fields = {name: getattr(settings, name) for name in _OPTIONS}
     fields |= {"trim": settings.trim[:] if settings.use_trim else None, "blend": settings.blend} | overrides
     fields["parts"] = sorted(fields["parts"])
+    fields["shape_map"] = [(row.name, row.shape, row.weight) for row in settings.shape_map if row.name]
     return Options(**fields)
 
 
 def retarget_onto(source: bpy.types.Object, target: bpy.types.Object, options: Options) -> bpy.types.Action:
+    from ..scene.actions import animation_of
     from ..scene.sequence import put_on
+    from ..scene.shapes import owners_in, put_shapes_on, rest_shapes, shape_owners
     from ..scene.transaction import all_or_nothing
-    from .recipes import retargeted_action
+    from .recipes import Recipe, retargeted_action
 
     with all_or_nothing():
         action = retargeted_action(source, target, options)
+        options, owners = Recipe.of(action).options, owners_in(action, target)
         fade = 0 if options.start is None or options.joins else options.blend
-        warn(put_on(target, action, options.whole_body, options.start, fade))
+        for owner in owners:
+            animation_of(owner)  # If one cannot be changed, none is.
+        warn(put_on(target, action, options.replaces_all, options.start, fade))
+        for owner in owners[1:]:
+            warn(put_shapes_on(owner, action, options.start, fade))
+        if options.replaces_all and options.start is None:
+            rest_shapes(each for each in shape_owners([target]) if each not in owners)
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     return action
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...tracking_core.acting_doubts import doubtful_parts
 from ...tracking_core.corrections import Feel
 from ...tracking_core.doubts import doubtful_stretches
 from ...tracking_core.errors import InputError
@@ -31,7 +32,8 @@ def store_take(stored: bpy.types.PropertyGroup, path: Path, take_file: TakeFile)
     stored.start, stored.take_rate, stored.frame_count = times[0], (len(times) - 1) / (times[-1] - times[0]), len(times)
     stored.doubts.clear()
     for performance in take_file.take.performances[stored.person :][:1]:
-        for first, last, what in doubtful_stretches(take_file.take, performance):
+        doubts = doubtful_stretches(take_file.take, performance)
+        for first, last, what in sorted(doubts + doubtful_parts(take_file.take, performance)):
             doubt = stored.doubts.add()
             doubt.name, doubt.first, doubt.last = what, stored.scene_frame(first), stored.scene_frame(last)
 

@@ -1,7 +1,6 @@
 """The package as pip builds it from a git URL, where the networks are not to hand."""
 
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -11,6 +10,8 @@ import pytest
 from made_takes import DEMO_CLIP
 
 pytestmark = [pytest.mark.delivery, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
+
+from limber.addon.capture.detect.networks import NETWORKS
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,7 +31,6 @@ def test_a_wheel_built_from_a_git_url_tracks_from_another_folder(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     run(tmp_path / "site" / "bin" / "limber", "track", DEMO_CLIP, "--end", "1", "-o", "walk.bvh", env=environment)
     assert (tmp_path / "walk.bvh").read_text().startswith("HIERARCHY")
-    assert len(list(tmp_path.glob("site/limber/assets/networks/*.tflite"))) == len(
-        runpy.run_path(ROOT / "tools/networks.py")["NETWORKS"]
-    )
+    shipped = {path.stem for path in tmp_path.glob("site/limber/assets/networks/*.tflite")}
+    assert shipped == {part.model for part in NETWORKS.values()}
     assert "Apache License" in (tmp_path / "site/limber/assets/networks/LICENSE").read_text()

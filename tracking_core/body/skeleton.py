@@ -1,4 +1,4 @@
-"""A 3D skeleton: batched kinematics with analytic Jacobians. A step turns the first bone about the world's axes."""
+"""A 3D skeleton: batched kinematics with analytic Jacobians."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -6,16 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats
-from ..rotations import compose, cross_matrix, left_jacobian, to_matrix
+from ..rotations import cross_matrix, left_jacobian, to_matrix
 from .anatomy import HUMAN
 from .articulation import POSITION, ROTATION, Anatomy
 from .model import Posed
+from .rigid import Rigid
 
 DEFAULT_HEIGHT = 1.72
 
 
 @dataclass(frozen=True)
-class Skeleton:
+class Skeleton(Rigid):
     """One performer's skeleton: a body model, and a shared block whose parameters are `shape`."""
 
     height: float = DEFAULT_HEIGHT
@@ -61,16 +62,6 @@ class Skeleton:
         positions = states[:, None, POSITION] + anatomy.ancestry @ links
         offsets = np.einsum("npab,pb->npa", rotations[:, carriers], self.height * anatomy.marker_offsets)
         return Posed(anatomy.linkage, states, rotations, positions, positions[:, carriers] + offsets, self._screws)
-
-    def step(self, states: Floats, steps: Floats) -> Floats:
-        moved = states + steps
-        moved[..., ROTATION] = compose(steps[..., ROTATION], states[..., ROTATION])
-        return moved
-
-    def difference(self, states: Floats, origins: Floats) -> Floats:
-        steps = states - origins
-        steps[..., ROTATION] = compose(states[..., ROTATION], -origins[..., ROTATION])
-        return steps
 
     def stepped(self, step: Floats) -> "Skeleton":
         return replace(self, shape=self.shape + step)

@@ -14,7 +14,8 @@ from ..body.articulation import JOINTS, POSITION, ROTATION
 from ..body.skeleton import Skeleton
 from ..errors import InputError
 from ..rotations import compose, to_vector
-from ..take import Hypotheses, Performance, Take, rate_of
+from ..take import Hypotheses, Part, Performance, Take, rate_of
+from .acting import closed_values
 from .loop import best_cycle, make_loop
 from .pose import UP, BoneMotion, Build, Pose, about_up
 from .travel import off_treadmill, to_origin, without_travel
@@ -64,7 +65,8 @@ def from_origin(take: Take) -> Take:
         states = performance.states.astype(float)
         states[:, POSITION] = states[:, POSITION] @ turn.T + shift
         states[:, ROTATION] = compose(np.tile(angle * UP, (len(states), 1)), states[:, ROTATION])
-        performances.append(replace(_with_states(performance, states), keypoints=performance.keypoints))
+        moved = _with_parts(_with_states(performance, states), lambda part: part.moved(turn, shift))
+        performances.append(replace(moved, keypoints=performance.keypoints))
     views = tuple(replace(view, camera=view.camera.moved(turn, shift)) for view in take.views)
     return replace(take, views=views, performances=tuple(performances))
 
@@ -88,10 +90,18 @@ def looped(take: Take) -> Take:
     first, last = best_cycle(_pose_of(lead), _build_of(lead.skeleton), rate, step)
     cycle, performances = _excerpt(take, slice(first, last + 1)), []
     for whole, part in zip(take.performances, cycle.performances, strict=True):
-        performances.append(
-            _with_pose(part, make_loop(_pose_of(whole), _build_of(whole.skeleton), rate, (first, last)))
-        )
+        loop = _with_pose(part, make_loop(_pose_of(whole), _build_of(whole.skeleton), rate, (first, last)))
+        performances.append(_with_parts(loop, _closed))
     return replace(cycle, performances=tuple(performances))
+
+
+def _closed(part: Part) -> Part:
+    return replace(part, states=np.hstack([part.states[:, : JOINTS.start], closed_values(part.states[:, JOINTS])]))
+
+
+def _with_parts(performance: Performance, change: Callable[[Part], Part]) -> Performance:
+    left, right, face = (part and change(part) for part in performance.parts)
+    return replace(performance, hands=(left, right), face=face)
 
 
 def _check(take: Take) -> None:

@@ -37,6 +37,12 @@ class Problem:
         frames = order if self.order is None else self.order[order]
         return replace(self, frames=len(order), propose=lambda step: self.propose(order[step]), order=frames)
 
+    def every(self, stride: float) -> "Problem":
+        """The same problem for a filter whose steps are this many frames."""
+        usual = self.dynamics
+        longer = replace(usual, acceleration=stride**1.5 * usual.acceleration, start_speed=stride * usual.start_speed)
+        return replace(self, dynamics=longer)
+
     def proposing(self, proposals: Mapping[int, Floats]) -> "Problem":
         """The same problem, in which only these frames propose states."""
         nothing = np.zeros((0, self.body.dof))

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ....tracking_core.arrays import Floats
-from ....tracking_core.body.anatomy import BONE_NAMES, PARENTS
 from ....tracking_core.body.articulation import POSITION
 from ....tracking_core.body.skeleton import Skeleton
 
@@ -20,7 +19,7 @@ def write_bvh(file: TextIO, skeleton: Skeleton, states: Floats, rate: float) -> 
     """Write states (T, dof) that are `rate` to the second."""
     file.write("\n".join(["HIERARCHY", *_joint(skeleton, 0), "MOTION", f"Frames: {len(states)}", ""]))
     file.write(f"Frame Time: {1 / rate:.9f}\n")
-    rotations = TO_Y_UP @ skeleton.joint_rotations(states)[:, list(_depth_first(0))] @ TO_Y_UP.T
+    rotations = TO_Y_UP @ skeleton.joint_rotations(states)[:, list(_depth_first(skeleton, 0))] @ TO_Y_UP.T
     angles = np.degrees(continuous_euler(rotations)).reshape(len(states), -1)
     np.savetxt(file, np.column_stack([100 * states[:, POSITION] @ TO_Y_UP.T, angles]), "%.4f")
 
@@ -35,17 +34,17 @@ def continuous_euler(rotations: Floats) -> Floats:
     return np.unwrap(np.where(switched[..., None], twins, angles), axis=0)
 
 
-def _depth_first(bone: int) -> Iterator[int]:
+def _depth_first(skeleton: Skeleton, bone: int) -> Iterator[int]:
     yield bone
-    for child in np.flatnonzero(bone == PARENTS):
-        yield from _depth_first(child)
+    for child in np.flatnonzero(bone == skeleton.anatomy.parents):
+        yield from _depth_first(skeleton, child)
 
 
 def _joint(skeleton: Skeleton, bone: int) -> Iterator[str]:
     def offset(metres: Floats) -> str:
         return "OFFSET {:.4f} {:.4f} {:.4f}".format(*100 * TO_Y_UP @ metres + 0.0)
 
-    children = np.flatnonzero(bone == PARENTS)
+    children = np.flatnonzero(bone == skeleton.anatomy.parents)
     body = [
         offset(skeleton.offsets[bone]),
         f"CHANNELS 3 {_CHANNELS}" if bone else f"CHANNELS 6 Xposition Yposition Zposition {_CHANNELS}",
@@ -53,4 +52,9 @@ def _joint(skeleton: Skeleton, bone: int) -> Iterator[str]:
     ]
     if not len(children):
         body += ["End Site", "{", "\t" + offset(skeleton.rest_tails[bone] - skeleton.rest_heads[bone]), "}"]
-    yield from (f"{'JOINT' if bone else 'ROOT'} {BONE_NAMES[bone]}", "{", *("\t" + line for line in body), "}")
+    yield from (
+        f"{'JOINT' if bone else 'ROOT'} {skeleton.anatomy.bone_names[bone]}",
+        "{",
+        *("\t" + line for line in body),
+        "}",
+    )

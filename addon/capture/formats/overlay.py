@@ -13,10 +13,12 @@ from PIL import Image, ImageDraw
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import marker_indices
+from ....tracking_core.body.hand import hand_model
 from ....tracking_core.body.prismatic import LINKS, STARTS, FigurePerformance
 from ....tracking_core.errors import InputError
 from ....tracking_core.progress import Report, ignore
 from ....tracking_core.take import Performance, View
+from ..acting.mask import load_mask
 from ..files import replacing
 from ..media.footage import open_footage, opened_video, probe
 from ..media.footage_info import FootageInfo
@@ -42,7 +44,8 @@ _TRUNK_CHAINS = (
 )
 _SIDE_COLOURS = {"Left": (255, 150, 30), "Right": (40, 190, 255)}
 _PERSON_COLOURS = ((255, 255, 255), (120, 255, 120), (255, 110, 230), (255, 240, 80))
-_FAINT = (170, 170, 170)
+_FAINT, _FACE_COLOUR = (170, 170, 170), (150, 255, 150)
+_FINGER_CHAINS = [[0, *range(first, first + 4)] for first in range(1, 21, 4)] + [[5, 9, 13, 17]]
 _CHAINS: Chains = [
     *((marker_indices(*chain), None) for chain in _TRUNK_CHAINS),
     *(
@@ -113,6 +116,8 @@ def _drawn(
     people: Sequence[Performance | FigurePerformance] = take_file.figures or take_file.take.performances
     for row, image in _pictures(take_file.take.times - view.start, info, size):
         for person, colour in zip(people, itertools.cycle(_PERSON_COLOURS)):
+            if isinstance(person, Performance) and not person.has_body:
+                continue
             if not person.seen[max(0, row - _LINGER) : row + _LINGER].any():
                 continue
             modes = person.hypotheses.states[row, np.isfinite(person.hypotheses.log_heights[row]) & with_modes]
@@ -123,7 +128,25 @@ def _drawn(
                 pixels = view.camera.project(person.skeleton.pose(states).markers, np.full(len(states), row))
                 chains = _CHAINS
             _draw(ImageDraw.Draw(image), (pixels + 0.5) * scale - 0.5, chains, colour)
+        for person in take_file.take.performances:
+            _draw_parts(ImageDraw.Draw(image), person, view, row, scale)
         yield image
+
+
+def _draw_parts(canvas: ImageDraw.ImageDraw, person: Performance, view: View, row: int, scale: float) -> None:
+    """The fingers and the face's outlines, where they were read."""
+    height = person.skeleton.height
+    for index, (part, colour) in enumerate(zip(person.parts, [*_SIDE_COLOURS.values(), _FACE_COLOUR], strict=True)):
+        if part is None or not part.confidence[row]:
+            continue
+        state = part.states[row].astype(float)
+        if part is person.face:
+            points, lines = load_mask().posed(state, height), load_mask().lines.tolist()
+        else:
+            points, lines = hand_model(index, height).pose(state[None]).markers[0], _FINGER_CHAINS
+        pixels = np.clip((view.camera.project(points[None], np.array([row]))[0] + 0.5) * scale - 0.5, -1e4, 1e4)
+        for line in lines:
+            canvas.line(pixels[line].ravel().tolist(), colour, 1 if part is person.face else 2)
 
 
 def _pictures(times: Floats, info: FootageInfo, size: tuple[int, int]) -> Iterator[tuple[int, Image.Image]]:

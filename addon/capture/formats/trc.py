@@ -6,20 +6,20 @@ from typing import TextIO
 import numpy as np
 
 from ....tracking_core.arrays import Floats
-from ....tracking_core.body.anatomy import MARKER_NAMES
 from ....tracking_core.body.skeleton import Skeleton
 from .bvh import TO_Y_UP
 
 
 def write_trc(file: TextIO, skeleton: Skeleton, states: Floats, rate: float) -> None:
     """Write the markers of states (T, dof) that are `rate` to the second."""
-    count, markers = len(states), len(MARKER_NAMES)
+    names = [marker.name for marker in skeleton.anatomy.markers]
+    count, markers = len(states), len(names)
     header: list[Sequence[object]] = [
         ["PathFileType", 4, "(X/Y/Z)", "limber.trc"],
         ["DataRate", "CameraRate", "NumFrames", "NumMarkers", "Units"]
         + [f"Orig{name}" for name in ("DataRate", "DataStartFrame", "NumFrames")],
         [f"{rate:g}", f"{rate:g}", count, markers, "m", f"{rate:g}", 1, count],
-        ["Frame#", "Time", *(cell for name in MARKER_NAMES for cell in (name, "", ""))],
+        ["Frame#", "Time", *(cell for name in names for cell in (name, "", ""))],
         ["", "", *(f"{axis}{number}" for number in range(1, markers + 1) for axis in "XYZ")],
         [],
     ]

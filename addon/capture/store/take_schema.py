@@ -10,20 +10,23 @@ import numpy as np
 
 from ....tracking_core.body import prismatic
 from ....tracking_core.body.anatomy import CONTACTS, HUMAN, LIMBS
+from ....tracking_core.body.face import CHANNELS
 from ....tracking_core.body.flesh import PARTS
+from ....tracking_core.body.hand import HANDS
 from ....tracking_core.body.metaballs import ENDS, Physique
 from ....tracking_core.body.prismatic import Figure, FigurePerformance
 from ....tracking_core.body.skeleton import Skeleton
 from ....tracking_core.cameras.camera import Camera
 from ....tracking_core.corrections import Correction, Feel
 from ....tracking_core.observations import KEYPOINT_NAMES, Keypoints
-from ....tracking_core.take import Hypotheses, Original, Performance, Take, View
+from ....tracking_core.take import Hypotheses, Original, Part, Performance, Take, View
 from ..limits import FPS_RANGE, MAX_SECONDS, MAX_SIDE
 from .records import build
 
 Table = dict[str, Any]
 BODIES = {body.name: body for body in (HUMAN,)}
 _ROOT = ("X", "Y", "Z", "RotationX", "RotationY", "RotationZ")
+_PARTS = {hand.name: (*_ROOT, *hand.angle_names) for hand in HANDS} | {"face": (*_ROOT, *CHANNELS)}
 _FIGURE = ("X", "Y", *(link.name + kind for kind in ("Angle", "Length") for link in prismatic.LINKS))
 _CAMERA = {"focal": (2,), "centre": (2,), "distortion": (5,), "rotations": (-1, 3, 3), "positions": (-1, 3)}
 _LARGEST = 1e9
@@ -135,6 +138,8 @@ def _person_table(performance: Performance) -> Table:
         "keypoints": [seen and _keypoints_table(seen) for seen in performance.keypoints],
         "corrections": [{name: getattr(each, name) for name in _CORRECTION} for each in performance.corrections],
         "original": original and solved(original),
+        "parts": {name: _part_table(name, part) for name, part in zip(_PARTS, performance.parts, strict=True) if part},
+        "has_body": performance.has_body,
     }
 
 
@@ -153,6 +158,8 @@ def _person(table: Table, count: int, views: int) -> Performance:
         _number(np.abs(values := _channels(table[key], names)).max(), 0, 10)
         return values
 
+    parts = table.get("parts", {})
+    left, right, face = (_part(name, parts[name], count) if name in parts else None for name in _PARTS)
     return Performance(
         Skeleton(_number(table["height"], 0.01, 100), logarithms("lengths", anatomy.lengths), anatomy),
         **_track(table, names, count) | solved(table),
@@ -161,7 +168,18 @@ def _person(table: Table, count: int, views: int) -> Performance:
         physique=Physique(logarithms("widths", list(PARTS)), logarithms("part_lengths", ENDS)),
         corrections=tuple(build(Correction, each, {}) for each in table["corrections"]),
         original=table["original"] and Original(**solved(table["original"])),
+        hands=(left, right),
+        face=face,
+        has_body=bool(table.get("has_body", True)),
     )
+
+
+def _part_table(name: str, part: Part) -> Table:
+    return {"states": _named(_PARTS[name], part.states.astype("f4")), "confidence": part.confidence.astype("f4")}
+
+
+def _part(name: str, table: Table, count: int) -> Part:
+    return Part(_channels(table["states"], _PARTS[name], count), _array(table["confidence"], count))
 
 
 def _keypoints_table(seen: Keypoints) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ....tracking_core.corrections import Correction, Feel
 from ....tracking_core.errors import InputError
+from ....tracking_core.take import rate_of
 from ..take_file import TakeFile, read_take_file, write_take_file
 from .progress import Progress, Status
 
@@ -30,6 +31,7 @@ class Revision:
 
     def applied_to(self, saved: TakeFile, tell: Callable[[Status], None]) -> TakeFile:
         # Blender makes revisions but never runs them, so it is spared these imports.
+        from ....tracking_core.passes.acting.steering import steered_again
         from ....tracking_core.passes.revise import revise
         from ..detect.learned import load_lifter
 
@@ -37,5 +39,8 @@ class Revision:
         if not 0 <= self.person < len(performances):
             raise InputError(f"{self.take}: holds no skeleton number {self.person + 1}")
         before = performances[self.person]
-        performances[self.person] = revise(saved.take, before, load_lifter(), self.corrections, self.feel, report)
+        if not before.has_body:
+            raise InputError(f"{self.take}: is of a close-up, and has no body to solve again; track it again instead")
+        after = revise(saved.take, before, load_lifter(), self.corrections, self.feel, report)
+        performances[self.person] = steered_again(before, after, rate_of(saved.take.times))
         return replace(saved, take=replace(saved.take, performances=tuple(performances)))

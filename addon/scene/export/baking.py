@@ -1,7 +1,7 @@
 """A character's clips as each bone's place on its parent, frame by frame."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import bpy
@@ -12,7 +12,7 @@ from ....tracking_core.clips.travel import root_of, to_origin
 from ..actions import playing_alone
 from ..retarget.humanoid import Humanoid
 from ..rig import Rig, nearest_rotation
-from ..timeline import stage_for
+from ..shapes import owners_in, shape_values
 from .hierarchy import Parents
 
 _TRAVEL = 0.3  # leg lengths: a clip that goes less far than this leaves the root where it is
@@ -56,24 +56,13 @@ def sample_clip(
 ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, np.ndarray]]]:
     """The bones' world matrices (T, 4, 4), and the `Baked.shapes`."""
     frames = np.arange(clip.first, clip.last + 1)
-    with playing_alone(rig.object, clip.action) if clip.action else nullcontext():
+    with ExitStack() as stack:
+        for owner in owners_in(clip.action, rig.object) if clip.action else ():
+            stack.enter_context(playing_alone(owner, clip.action))
         matrices = rig.matrices(names, frames, bpy.context.scene.frame_current)
         keyed = [mesh for mesh in meshes if mesh.data.shape_keys and mesh.data.shape_keys.animation_data]
-        shapes = {mesh.name: _shape_values(mesh, frames) for mesh in keyed}
+        shapes = {mesh.name: shape_values(mesh, frames) for mesh in keyed}
     return dict(zip(names, matrices.swapaxes(0, 1), strict=True)), shapes
-
-
-def _shape_values(mesh: bpy.types.Object, frames: np.ndarray) -> dict[str, np.ndarray]:
-    names = mesh.data.shape_keys.key_blocks.keys()
-    values = np.empty((len(frames), len(names)), "f4")
-    bare = bpy.data.objects.new("Limber", mesh.data)  # without modifiers to evaluate
-    try:
-        with stage_for(bare) as evaluated_at:
-            for row, frame in zip(values, frames, strict=True):
-                evaluated_at(frame).data.shape_keys.key_blocks.foreach_get("value", row)
-    finally:
-        bpy.data.objects.remove(bare)
-    return dict(zip(names[1:], values.T[1:], strict=True))
 
 
 def game_motion(

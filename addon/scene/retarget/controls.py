@@ -23,7 +23,7 @@ _ASTRAY = np.radians(3)
 
 def control_motions(rig: Rig, humanoid: Humanoid, motions: Motions) -> tuple[Motions, dict[str, str]]:
     """For the FK controls, IK goals and poles behind the mapped bones: their motions, and the role that each serves."""
-    roles = {name: role for role, mapped in humanoid.bones.items() for name in _copied_by(rig, mapped, humanoid.leg)}
+    roles = {name: role for role, mapped in humanoid.bones.items() for name in copied_by(rig, mapped, humanoid.leg)}
     body = {name for mapped in humanoid.bones.values() for name in (mapped, *rig.ancestors(mapped))}
     poles = {}
     for bone in rig.object.pose.bones:
@@ -32,7 +32,7 @@ def control_motions(rig: Rig, humanoid: Humanoid, motions: Motions) -> tuple[Mot
             limb = min(gaps, key=gaps.__getitem__)
             if gaps[limb] > _SAME_FOOT * humanoid.leg:
                 continue
-            for goal in (ik.subtarget, *_copied_by(rig, ik.subtarget, humanoid.leg)):
+            for goal in (ik.subtarget, *copied_by(rig, ik.subtarget, humanoid.leg)):
                 near = [
                     name for name in (goal, *rig.ancestors(goal)) if _within(rig, name, goal, _SAME_FOOT * humanoid.leg)
                 ]
@@ -56,12 +56,12 @@ def _within(rig: Rig, first: str, second: str, distance: float) -> bool:
     return bool(np.linalg.norm(rig.head(first) - rig.head(second)) < distance)
 
 
-def _copied_by(rig: Rig, name: str, leg: float, depth: int = 4) -> Iterator[str]:
+def copied_by(rig: Rig, name: str, leg: float, depth: int = 4) -> Iterator[str]:
     """The bones at the same joint that this one copies, and those that they copy."""
     for constraint in _on_own_bones(rig.object.pose.bones[name], *_COPYING) if depth else ():
         if _within(rig, name, constraint.subtarget, _SAME_JOINT * leg):
             yield constraint.subtarget
-            yield from _copied_by(rig, constraint.subtarget, leg, depth - 1)
+            yield from copied_by(rig, constraint.subtarget, leg, depth - 1)
 
 
 def _pole(

@@ -11,6 +11,8 @@ BODY_PARTS = {
     "LEFT_ARM": "LeftShoulder",
     "RIGHT_ARM": "RightShoulder",
 }
+FINGER_PARTS = {"Left": "LEFT_FINGERS", "Right": "RIGHT_FINGERS"}
+PARTS = (*BODY_PARTS, *FINGER_PARTS.values(), "FACE")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Options:
             SCALED, places are scaled about the world's origin, as in files of version 1.
         trim: The first and last frame to use; None for all.
         cycle: A loop's first and last frame; None to find the best.
-        parts: Those of BODY_PARTS that get keys.
+        parts: Those of PARTS that get keys, if the source has them.
+        shape_map: The user's own rows for the face: a shape key's name, one of ARKit's, and a weight.
         start: The scene frame on which it is to play, after what the target already does; None for its own frames.
         blend: How many frames the change from that takes.
     """
@@ -37,13 +40,19 @@ class Options:
     treadmill: bool = False
     loop: bool = False
     cycle: Sequence[int] | None = None
-    parts: Sequence[str] = tuple(BODY_PARTS)
+    parts: Sequence[str] = PARTS
     start: int | None = None
     blend: int = 10
+    shape_map: Sequence[tuple[str, str, float]] = ()
 
     @property
     def whole_body(self) -> bool:
-        return set(self.parts) == set(BODY_PARTS)
+        return set(self.parts) >= set(BODY_PARTS)
+
+    @property
+    def replaces_all(self) -> bool:
+        """Whether nothing of what the target did before is to show."""
+        return set(self.parts) == set(PARTS)
 
     @property
     def joins(self) -> bool:

@@ -1,10 +1,12 @@
 """Retargeting, as a list of passes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ....tracking_core.body.arkit import ARKIT_NAMES
+from ....tracking_core.clips.acting import mirrored_curves
 from ....tracking_core.clips.feet import Footfall, lock_feet
 from ....tracking_core.clips.hands import Figure, fit_hands
 from ....tracking_core.clips.join import eased_from, joined
@@ -12,11 +14,14 @@ from ....tracking_core.clips.loop import as_loop, best_cycle, make_loop
 from ....tracking_core.clips.pose import Pose, excerpt, mirrored
 from ....tracking_core.clips.travel import is_loop, off_treadmill
 from ....tracking_core.errors import InputError
+from ..action_tags import CLOSE_UP_KEY
 from ..keying import Keys
 from ..rig import Rig
+from .acting import clip_of, key_acting, with_palms
 from .controls import control_motions, key_and_check
+from .fingers import hands_of
 from .humanoid import Humanoid
-from .options import Options
+from .options import BODY_PARTS, PARTS, Options
 from .placing import placed, root_motion_of
 from .plausibility import fault_in
 from .recognise import bones_of, humanoid_of
@@ -40,12 +45,59 @@ class Retargeted:
 
 
 def retarget(
-    source: Source, rig: Rig, bones: BoneMap, fps: float, options: Options, under: Underlay, before: Pose | None
+    source: Source,
+    rig: Rig,
+    bones: BoneMap,
+    fps: float,
+    options: Options,
+    under: Underlay,
+    before: Pose | None,
+    acted_before: Mapping[str, float],
 ) -> Retargeted:
-    """Keys with which the target does what `source` does, going on from the two frames `before`, if any."""
+    """Keys with which the target does what `source` does.
+
+    It goes on from the two frames `before`, if any, and from the last values of its fingers' and face's curves.
+    """
     bones = bones_of(rig, bones)
     character = humanoid_of(rig, bones)
-    frames, performed, options = _clip_of(source, fps, options)
+    frames, performed, options = _clip_of(source, fps, _within_source(source, options))
+    keys, hands = Keys(rig.object, frames), hands_of(rig, character) if source.curves else {}
+    warnings = []
+    if BODY_PARTS.keys() & options.parts:
+        held = mirrored_curves(source.curves) if options.mirror else source.curves
+        performed = with_palms(performed, character, hands, held, -1)
+        pose = _body(frames, performed, source, rig, character, fps, options, under, before)
+        warnings += _key(keys, pose, rig, character, options)
+    curves = clip_of(source.curves, frames - source.frames[0], options, acted_before)
+    warnings += key_acting(rig, character, hands, keys, curves, options)
+    if not (keys.channels or keys.beside):
+        raise InputError(f"{rig.object.name!r} has nothing that the chosen parts of {source.name!r} could move")
+    for each, found in ((source.rig, source.bones), (rig, bones)):
+        if fault := fault_in(each, found):
+            warnings.append(f"Check the Bone Map of {each.object.name!r}: {fault}")
+    return Retargeted(keys, options, bones, warnings)
+
+
+def _within_source(source: Source, options: Options) -> Options:
+    """With only the parts that a close-up shows."""
+    if CLOSE_UP_KEY not in source.rig.object.data:
+        return options
+    shown = {*PARTS} - {*BODY_PARTS} | ({"HEAD"} if ARKIT_NAMES[0] in source.curves else set())
+    return replace(options, parts=[part for part in options.parts if part in shown])
+
+
+def _body(
+    frames: np.ndarray,
+    performed: Pose,
+    source: Source,
+    rig: Rig,
+    character: Humanoid,
+    fps: float,
+    options: Options,
+    under: Underlay,
+    before: Pose | None,
+) -> Pose:
+    """The character's pose, with its root."""
     pose = _fitted(performed, source, rig, character, fps, options)
     pose = placed(pose, performed, source.humanoid, rig, character, fps, options)
     before = before if len(frames) > 1 else None
@@ -60,13 +112,7 @@ def retarget(
         root = root if "LEGS" in options.parts else base.get("Root")
         if options.fit_hands:
             pose = fit_hands(pose, figure_of(rig, character), pose, Figure(character, {}), fps)
-
-    keys = Keys(rig.object, frames)
-    warnings = _key(keys, pose | ({"Root": root} if root else {}), rig, character, options)
-    for each, found in ((source.rig, source.bones), (rig, bones)):
-        if fault := fault_in(each, found):
-            warnings.append(f"Check the Bone Map of {each.object.name!r}: {fault}")
-    return Retargeted(keys, options, bones, warnings)
+    return pose | ({"Root": root} if root else {})
 
 
 def _clip_of(source: Source, fps: float, options: Options) -> tuple[np.ndarray, Pose, Options]:

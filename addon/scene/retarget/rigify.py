@@ -78,6 +78,13 @@ def sample_as_keyed(rig: Rig, humanoid: Humanoid, frames: np.ndarray) -> dict[st
     return {name: rig.follow(name, leader, motions[leader]) for name, leader in leaders.items()}
 
 
+def finger_controls(rig: Rig, bone: str) -> tuple[list[str], list[str]]:
+    """The control of a finger's ORG bone, and the master that would add its old curl to ours, as far as they exist."""
+    stem, _, side = bone.removeprefix("ORG-").rpartition(".")
+    own, master = ([name] * (name in rig.rest) for name in (f"{stem}.{side}", f"{stem}_master.{side}"))
+    return own, master
+
+
 def _leader(rig: Rig, role: str, bone: str) -> str | None:
     """The FK control of a mapped bone."""
     return role.lower() if role in ("Neck", "Head") and role.lower() in rig.rest else _control(rig, bone)

@@ -11,6 +11,7 @@ from ....tracking_core.clips.feet import SOLE_PARTS, skinned_sole, usual_soles
 from ....tracking_core.clips.hands import Figure, outermost
 from ..actions import changed
 from ..body_mesh import BODY_KEY
+from ..face_mesh import FACE_KEY
 from ..placement import transformed
 from ..rig import Rig
 from .humanoid import Humanoid
@@ -24,7 +25,7 @@ _DANGLING = 0.25  # leg lengths: a bone further than this from its part is hair,
 def shown_meshes(rig: Rig) -> list[bpy.types.Object]:
     """Those of the rig that a render would show, or its fitted body."""
     meshes = [mesh for mesh in rig.meshes() if not mesh.hide_viewport and mesh.data.polygons]
-    return [mesh for mesh in meshes if not mesh.hide_render or BODY_KEY in mesh.data]
+    return [mesh for mesh in meshes if FACE_KEY not in mesh.data and (not mesh.hide_render or BODY_KEY in mesh.data)]
 
 
 @contextmanager

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
+from ....tracking_core.clips.acting import Curves
 from ....tracking_core.clips.pose import Pose
 from ....tracking_core.errors import InputError
 from ..placement import Anchor
 from ..rig import Rig
 from ..sequence import played_frames, played_name
 from ..timeline import stage_for
+from .acting import finger_bones, finger_curves, with_palms
+from .face import face_curves
+from .fingers import hands_of
 from .humanoid import Humanoid
 from .plausibility import is_folded, straightness
 from .recognise import bones_of, humanoid_of, recognise
@@ -29,6 +33,7 @@ class Source:
     pose: Pose
     anchor: Anchor
     rests: bool
+    curves: Curves  # of the fingers and the face
 
 
 def read_source(armature: bpy.types.Object, bones: BoneMap, anchor: Anchor | None = None) -> Source:
@@ -43,8 +48,11 @@ def read_source(armature: bpy.types.Object, bones: BoneMap, anchor: Anchor | Non
     if not (rests := not is_folded(rig, bones)):
         rig = rig.posed(_standing_frame(rig, bones, frames))
     humanoid = humanoid_of(rig, bones)
-    pose = humanoid.pose_from(rig.sample(list(bones.values()), frames, anchor.frame))
-    return Source(played_name(armature), rig, bones, humanoid, frames, pose, anchor, rests)
+    hands = hands_of(rig, humanoid)
+    motions = rig.sample([*bones.values(), *finger_bones(hands)], frames, anchor.frame)
+    curves = finger_curves(hands, motions) | face_curves(rig, frames)
+    pose = with_palms(humanoid.pose_from(motions), humanoid, hands, curves, 1)
+    return Source(played_name(armature), rig, bones, humanoid, frames, pose, anchor, rests, curves)
 
 
 def _frame_if_moving(armature: bpy.types.Object, frames: np.ndarray) -> int | None:
