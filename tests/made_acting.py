@@ -55,7 +55,7 @@ def finger_degrees(found, true):
 
 
 def read(part, times, states, camera, rng, noise=(0.02, 0.02), height=1.8):
-    """Readings of the left hand (0), the right (1) or the face (2), with noise across the line of sight and along it."""
+    """Readings of the left hand (0), the right (1) or the face (2), noisy across the line of sight and along it."""
     frames = np.arange(len(times))
     if part == 2:
         directions, values = HEAD_DIRECTIONS @ to_matrix(states[:, 3:6]).swapaxes(1, 2), states[:, 6:]

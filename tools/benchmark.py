@@ -14,6 +14,7 @@ from benchmarks.lab import lab_table
 from benchmarks.locator import locator_table
 from benchmarks.real import real_table
 from benchmarks.runs import SETS, run_set
+from benchmarks.speed import acting_speed_table, speed_table
 from benchmarks.tele import tele_table
 from benchmarks.unaided import unaided_table
 
@@ -27,6 +28,8 @@ TABLES = {
     "lab": lab_table,
     "real": real_table,
     "tele": tele_table,
+    "speed": speed_table,
+    "acting-speed": acting_speed_table,
     "locator": locator_table,
     "no-detector": unaided_table,
 }

@@ -56,6 +56,8 @@ def parser() -> argparse.ArgumentParser:
     _add_preset(batch.add_argument)
     _add_clip(batch)
 
+    _add_live(command("live", "follow a camera, or a video that plays at its true speed; Ctrl+C ends it"))
+
     command("demo", "track the bundled clip; writes a BVH and an overlay into this folder")
     return whole
 
@@ -68,6 +70,17 @@ def _add_outputs(parser: argparse.ArgumentParser) -> None:
     add("--save-calibration", action=_Once, type=Path, metavar="OUT.toml", help="the cameras, in Pose2Sim's format")
     add("--draw-modes", action="store_true", help="draw every hypothesis in the overlay")
     parser.set_defaults(output=[], overlay=None, save_calibration=None, draw_modes=False)
+
+
+def _add_live(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", nargs="?", default="", metavar="SOURCE", help="a camera's name or number, a video or a photograph")
+    add("-o", "--output", type=Path, action="append", default=[], metavar="OUT", help="what was shown, as for track")
+    add("--record", action=_Once, type=Path, default=None, metavar="OUT.mp4", help="keep the video, with its sound")
+    add("--solved", type=Path, action="append", default=[], metavar="OUT", help="the recording, at full quality")
+    add("--mirror", action="store_true", default=False, help="flip the picture from left to right")
+    add("--list", action="store_true", default=False, help="only name the cameras")
+    _add_performer(add)
 
 
 def _add_feel(add: _Adder) -> None:

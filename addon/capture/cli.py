@@ -65,7 +65,7 @@ def _clip(options: argparse.Namespace) -> dict[str, Any]:
 def _track(options: argparse.Namespace) -> None:
     job = _job(options).checked()
     remarks = _refuse_idle_options(options, job)
-    outputs = _Outputs(options, job)
+    outputs = _Outputs.asked_for(options, job)
     from .pipeline import run
 
     with _progress_bar() as tell:
@@ -80,7 +80,7 @@ def _export(options: argparse.Namespace) -> None:
 
     take_file = read_take_file(options.take)
     _refuse_idle_options(options, take_file.job)
-    outputs = _Outputs(options, take_file.job)
+    outputs = _Outputs.asked_for(options, take_file.job)
     if _clip(options) and any(path.exists() and path.samefile(options.take) for path in options.output):
         raise InputError(f"{options.take}: a clip would replace its own take; choose another name")
     if options.overlay and (moved := sorted({"treadmill", "loop", "in_place"} & _clip(options).keys())):
@@ -128,6 +128,37 @@ def _batch(options: argparse.Namespace) -> None:
         raise InputError(outcome.failures[-1])
 
 
+def _live(options: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from .live.command import check_recording, watch
+    from .live.devices import cameras
+    from .live.session import Session
+
+    if options.list:
+        _say("\n".join(f"{number}: {name}" for number, name in enumerate(cameras())) or "No camera was found")
+        return
+    job = dataclasses.replace(_job(options), videos=(options.source or "camera",)).checked()
+    if options.solved and not options.record:
+        raise InputError("--solved needs a recording to solve; give --record")
+    as_shown, as_solved = _Outputs(job, options.output), _Outputs(job, options.solved)
+    check_recording(options.record, [*options.output, *options.solved])
+    session = Session(options.source, job, options.mirror)
+    with tqdm(desc=session.origin.name, unit=" poses", leave=False, disable=None) as bar:
+        shown = watch(session, options.record, bool(options.output), bar.update)
+    _say(str(shown))
+    if options.record:
+        _say(f"Wrote {options.record}")
+    if options.output:
+        footage = options.record or (options.source if Path(options.source).is_file() and not options.mirror else "")
+        as_shown.write([shown.take_file(job, str(footage))])
+    if options.solved:
+        with _progress_bar() as tell:
+            as_solved.write(session.solved(tell))
+    if shown.error:
+        raise shown.error
+
+
 def _demo(_: argparse.Namespace) -> None:
     names = itertools.chain(["limber_demo"], (f"limber_demo_{number}" for number in itertools.count(2)))
     name = next(name for name in names if not any(Path().glob(f"{name}.*")))
@@ -135,7 +166,7 @@ def _demo(_: argparse.Namespace) -> None:
     _track(parser().parse_args(["track", str(DEMO_CLIP), "--height", str(DEMO_HEIGHT), "--no-cache", *outputs]))
 
 
-_COMMANDS = {"track": _track, "export": _export, "batch": _batch, "demo": _demo}
+_COMMANDS = {"track": _track, "export": _export, "batch": _batch, "live": _live, "demo": _demo}
 
 
 def _refuse_idle_options(options: argparse.Namespace, job: Job) -> list[str]:
@@ -158,17 +189,28 @@ def _refuse_idle_options(options: argparse.Namespace, job: Job) -> list[str]:
 
 
 class _Outputs:
-    """All that the options ask for. Making it checks that each can be written."""
+    """Making it checks that each can be written."""
 
-    def __init__(self, options: argparse.Namespace, job: Job) -> None:
+    def __init__(
+        self,
+        job: Job,
+        motions: Sequence[Path],
+        calibration: Path | None = None,
+        overlay: Path | None = None,
+        draw_modes: bool = False,
+    ) -> None:
         from .outputs import Output
 
+        self._motions = [Output.of_motion(path, job) for path in motions]
+        self._calibration = Output.of_calibration(calibration, job) if calibration else None
+        self._overlay = Output.of_overlay(overlay, job) if overlay else None
+        self._draw_modes = draw_modes
+
+    @classmethod
+    def asked_for(cls, options: argparse.Namespace, job: Job) -> "_Outputs":
         if not (options.output or options.overlay or options.save_calibration):
             raise InputError("nothing to write: give -o OUT.bvh")
-        self._motions = [Output.of_motion(path, job) for path in options.output]
-        self._calibration = options.save_calibration and Output.of_calibration(options.save_calibration, job)
-        self._overlay = options.overlay and Output.of_overlay(options.overlay, job)
-        self._draw_modes = options.draw_modes
+        return cls(job, options.output, options.save_calibration, options.overlay, options.draw_modes)
 
     def write(self, take_files: Sequence["TakeFile"]) -> None:
         """A take for each shot. The overlays come last, as they are slow and may be interrupted."""
@@ -183,16 +225,19 @@ class _Outputs:
             if self._calibration:
                 export_calibration(path := self._calibration.claim(shot), take_file)
                 _say(f"Wrote {path}")
-        for shot, take_file in enumerate(take_files if self._overlay else ()):
-            from .formats.overlay import write_overlay
-
-            with _progress_bar() as tell:
-                report = Progress(tell, 1).start("Drawing the overlay", 1)
-                write_overlay(path := self._overlay.claim(shot), take_file, self._draw_modes, report)
-            _say(f"Wrote {path}")
+        for shot, take_file in enumerate(take_files):
+            if self._overlay:
+                self._draw(self._overlay.claim(shot), take_file)
         for output in filter(None, [*self._motions, self._calibration, self._overlay]):
             for warning in output.leftovers():
                 _warn(warning)
+
+    def _draw(self, path: Path, take_file: "TakeFile") -> None:
+        from .formats.overlay import write_overlay
+
+        with _progress_bar() as tell:
+            write_overlay(path, take_file, self._draw_modes, Progress(tell, 1).start("Drawing the overlay", 1))
+        _say(f"Wrote {path}")
 
 
 def _warn(warning: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.prismatic import FigurePerformance
@@ -37,6 +37,7 @@ from .tasks.progress import Progress, Status
 
 if TYPE_CHECKING:
     from .acting.performing import Acting
+    from .acting.reading import Found
 
 # A performer's sources are made in this order, and each starts from what those before it have found.
 FEEDS: tuple[type[Feed], ...] = (KeypointFeed, DepthFeed, TemplateFeed, StereoFeed, PictureFeed)
@@ -44,7 +45,16 @@ _DETECTING, _STAGING, _SOLVING = 1.0, 0.2, 0.5  # shares of the time, for each v
 _ACTING = "Hands and face"
 
 
-def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[TakeFile]:
+class Observed(NamedTuple):
+    """What the networks have found already in a job's one video."""
+
+    detections: Detections
+    parts: "Found"
+
+
+def run(
+    job: Job, tell: Callable[[Status], None] = lambda status: None, observed: Observed | None = None
+) -> list[TakeFile]:
     """Track `job`, telling of progress and warnings on the way. Gives a take for each shot.
 
     Raises:
@@ -53,10 +63,12 @@ def run(job: Job, tell: Callable[[Status], None] = lambda status: None) -> list[
     inputs = listen(open_inputs(job.checked()))
     times = take_times(inputs[0].footage, job.start, job.end)
     feeds = [] if job.flat else [feed for kind in FEEDS if (feed := kind.open(job, inputs, times))]
-    detecting = _DETECTING * len(inputs) * job.detects
+    detecting = _DETECTING * len(inputs) * job.detects * (not observed)
     progress = Progress(tell, detecting + sum(_shares(job, feeds)))
     if not job.detects:
         return [_take(job, inputs, feeds, times, [], progress, 1)]
+    if observed:
+        return [_shot(job, inputs, feeds, times, [observed.detections], progress, 1, observed.parts) or _refuse(inputs)]
 
     try:
         shots = _detect(job, inputs, feeds, progress.start("Finding people", detecting))
@@ -95,6 +107,7 @@ def _shot(
     detections: Sequence[Detections],
     progress: Progress,
     share: float,
+    parts: "Found | None" = None,
 ) -> TakeFile | None:
     """As `_take`, unless the detector has made up a body from a close-up."""
     keypoints = detections[0].people[0].keypoints
@@ -103,7 +116,7 @@ def _shot(
 
         if is_invented(inputs[0], keypoints, job.cache):
             return _close_up(job, inputs, times, progress)
-    return _take(job, inputs, feeds, times, detections, progress, share)
+    return _take(job, inputs, feeds, times, detections, progress, share, parts)
 
 
 def _close_up(job: Job, inputs: Sequence[Input], times: Floats, progress: Progress) -> TakeFile | None:
@@ -118,7 +131,12 @@ def _close_up(job: Job, inputs: Sequence[Input], times: Floats, progress: Progre
 
 
 def _acting(
-    job: Job, inputs: Sequence[Input], starts: Sequence[float], times: Floats, cast: Sequence[Performer]
+    job: Job,
+    inputs: Sequence[Input],
+    starts: Sequence[float],
+    times: Floats,
+    cast: Sequence[Performer],
+    parts: "Found | None",
 ) -> "Acting | None":
     """Begin to read the hands and faces that are large enough, if any are."""
     views = [[subject_of(job, each.keypoints[view], start) for each in cast] for view, start in enumerate(starts)]
@@ -126,7 +144,7 @@ def _acting(
         return None
     from .acting.performing import Acting
 
-    return Acting(job, inputs, starts, times, views)
+    return Acting(job, inputs, starts, times, views, parts)
 
 
 def _take(
@@ -137,6 +155,7 @@ def _take(
     detections: Sequence[Detections],
     progress: Progress,
     share: float,
+    parts: "Found | None" = None,
 ) -> TakeFile:
     """The take of one shot, which is this `share` of the footage."""
     staging, _, solving = (share * part for part in _shares(job, feeds))
@@ -144,7 +163,7 @@ def _take(
     starts, everyone = align_views(inputs, detections) if detections else ([0.0], [Performer((None,))])
     cast = choose(everyone, job.people, job.heights)
     lead = by_rank(cast)[0]
-    acting = _acting(job, inputs, starts, times, cast)
+    acting = _acting(job, inputs, starts, times, cast, parts)
     with acting or nullcontext():
         stage = set_stage(inputs, starts, detections, lead, times, job.camera_moves, report)
         for feed in filter(lambda feed: feed.share, feeds):

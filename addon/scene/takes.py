@@ -1,7 +1,7 @@
 """A whole take in the scene: a collection with an armature for each person and a camera for each view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 
@@ -10,12 +10,15 @@ from mathutils import Matrix
 
 from ...tracking_core.body.articulation import JOINTS
 from ...tracking_core.body.face import Mask
+from ...tracking_core.body.hand import WITH_FINGERS
+from ...tracking_core.body.metaballs import Physique
 from ...tracking_core.body.prismatic import FigurePerformance
+from ...tracking_core.body.skeleton import Skeleton
 from ...tracking_core.body.surface import rest_surface
 from ...tracking_core.take import Performance, Take, View
 from .action_tags import CLOSE_UP_KEY
 from .actions import assign_action, seal
-from .armature import add_armature, performance_keys, select_only
+from .armature import add_armature, keeping_selection, performance_keys, select_only
 from .body_mesh import BODY_KEY, add_body
 from .cameras import add_camera, look_through, make_orthographic
 from .clock import scene_rate
@@ -107,6 +110,17 @@ def _add_person(
     action = seal(keys.action(armature.name))
     for each in (keys, *keys.beside):
         assign_action(each.owner, action)
+    return armature
+
+
+def add_character(scene: bpy.types.Scene, skeleton: Skeleton, mask: Mask) -> bpy.types.Object:
+    """The usual body with fingers and a face, and no animation."""
+    unit = units_per_metre(scene)
+    with all_or_nothing(), keeping_selection():
+        armature = add_armature("Character", replace(skeleton, anatomy=WITH_FINGERS), scene.collection)
+        armature.data.transform(Matrix.Scale(unit, 4))
+        add_body(armature, rest_surface(skeleton, Physique())).data.transform(Matrix.Scale(unit, 4))
+        add_face(armature, skeleton, mask, unit)
     return armature
 
 

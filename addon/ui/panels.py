@@ -48,6 +48,17 @@ def _start_pose(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -
     row.operator("limber.add_start_pose", text="", icon="ADD")
 
 
+def _live_controls(layout: bpy.types.UILayout, row: bpy.types.UILayout) -> None:
+    assert current.live
+    if not current.live.is_recording:
+        row.operator("limber.record", icon="REC")
+    row.operator("limber.stop_live", icon="SNAP_FACE")
+    layout.operator("limber.key_pose", icon="KEY_HLT")
+    line = layout.row()
+    line.alert = current.live.is_recording
+    line.label(text=current.status.stage)
+
+
 class _InSidebar:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
@@ -82,17 +93,32 @@ class Main(_InSidebar, bpy.types.Panel):
         layout.prop(settings, "target")
         row = layout.row(align=True)
         row.scale_y = 1.5
-        if current.end_work:
+        if current.live:
+            _live_controls(layout, row)
+        elif current.end_work:
             row.progress(text=_progress_text(current.status), factor=current.status.fraction)
             row.operator("limber.cancel", text="", icon="CANCEL")
         else:
             row.operator("limber.track", icon="ARMATURE_DATA")
+            row.operator("limber.live", icon="OUTLINER_OB_CAMERA")
         if current.error:
             paragraph(layout.box(), context, _without_folders(current.error), "CANCEL")
         if current.note:
             paragraph(layout, context, current.note, "CHECKMARK")
         for warning in current.warnings:
             paragraph(layout.box(), context, _without_folders(warning), "ERROR")
+
+
+class Live(SubPanel, bpy.types.Panel):
+    bl_idname = "LIMBER_PT_live"
+    bl_label = "Live"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.limber
+        layout.enabled = current.live is None
+        for name in ("live_source", "live_mirror", "live_folder"):
+            layout.prop(settings, name)
+        layout.operator("limber.pose_from_photo", icon="IMAGE_DATA")
 
 
 class People(_InSidebar, bpy.types.Panel):
@@ -220,4 +246,4 @@ class Templates(_InSettings, bpy.types.Panel):
             _start_pose(layout, settings)
 
 
-CLASSES = (Main, People, Settings, Tracking, Cameras, Body, Templates)
+CLASSES = (Main, Live, People, Settings, Tracking, Cameras, Body, Templates)

@@ -100,6 +100,12 @@ def _forget_subject(settings: "Settings", _: bpy.types.Context) -> None:
     settings.use_subject = False
 
 
+def _camera_names(_: "Settings", context: bpy.types.Context, typed: str) -> list[str]:
+    from ..capture.live.devices import cameras
+
+    return list(cameras())
+
+
 def _taking_frames(name: str) -> Callable[["Settings", bpy.types.Context], None]:
     """For a check box: its pair of frames takes the preview range, or at first the scene's."""
 
@@ -152,6 +158,14 @@ class Settings(bpy.types.PropertyGroup):
     use_subject: BoolProperty(name="Performer", description="Track the person who was clicked on")
     subject: FloatVectorProperty(description="A pixel on the performer in the upright video, and when, in seconds")
     target: _armature_property("Target", "Your own rig, which gets the motion in a new action. Optional")
+
+    live_source: StringProperty(
+        name="Camera",
+        description="For Live: one of the cameras, or the path of a video to play. If empty, the first camera",
+        search=_camera_names,
+    )
+    live_mirror: BoolProperty(name="Mirror", description="Flip the camera's picture, so that the target mirrors you")
+    live_folder: _path_property("Recordings", "Where Record keeps its videos. If empty, beside this file", "DIR_PATH")
 
     use_height: BoolProperty(name="Height", description="Give the performer's height, which sets the take's scale")
     height: FloatProperty(description="The performer's height in metres", default=1.72, **_HEIGHT)

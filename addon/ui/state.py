@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -11,12 +11,16 @@ from ...tracking_core.errors import InputError
 from ..capture.files import describe
 from ..capture.tasks.progress import Status
 
+if TYPE_CHECKING:
+    from .mirroring import Mirroring
+
 
 @dataclass
 class State:
     """`end_work` stops what is running and cleans up after it; it is None when nothing runs."""
 
     end_work: Callable[[], None] | None = None
+    live: "Mirroring | None" = None  # while the target follows a camera
     status: Status = field(default_factory=Status)
     error: str = ""
     note: str = ""  # what the last operator achieved

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from made_takes import DEMO_CLIP
 
-pytestmark = [pytest.mark.delivery, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
-
 from limber.addon.capture.detect.networks import NETWORKS
+
+pytestmark = [pytest.mark.delivery, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
 
 ROOT = Path(__file__).parents[2]
 

@@ -28,7 +28,8 @@ with mediapipe.solutions.hands.Hands(max_num_hands=1) as hands:
     while (image := video.read()[1]) is not None:
         found = hands.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
         both = [(found.multi_hand_landmarks, len(image)), (found.multi_hand_world_landmarks, 1)]
-        rows.append([[[s * p.x, s * p.y, s * p.z] for p in each[0].landmark] if each else [[float("nan")] * 3] * 21 for each, s in both])
+        unseen = [[float("nan")] * 3] * 21
+        rows.append([[[s * p.x, s * p.y, s * p.z] for p in hand[0].landmark] if hand else unseen for hand, s in both])
 print(json.dumps(rows))
 """
 

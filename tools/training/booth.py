@@ -125,7 +125,7 @@ class Booth:
         rng: np.random.Generator,
     ) -> np.ndarray:
         """The RGB crop, `size` wide, of a figure that a camera gave this many `pixels` and smeared by `blur` crops."""
-        left, top = rng.integers(_BACKDROP - _CANVAS, size=2)
+        left, top = rng.integers(_BACKDROP - _CANVAS, size=2).tolist()
         picture = self._backdrops[rng.integers(4)].crop((left, top, left + _CANVAS, top + _CANVAS))
         if behind:
             picture.paste(behind, tuple(rng.integers(-130, 130, 2).tolist()), behind)

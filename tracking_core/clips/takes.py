@@ -87,10 +87,10 @@ def looped(take: Take) -> Take:
     _check(take)
     lead, rate = take.performances[0], rate_of(take.times)
     step = max(1, round(rate / take.views[0].frame_rate))  # Exports have the footage's rate, and need both ends.
-    first, last = best_cycle(_pose_of(lead), _build_of(lead.skeleton), rate, step)
+    first, last = best_cycle(_pose_of(lead), build_of(lead.skeleton), rate, step)
     cycle, performances = _excerpt(take, slice(first, last + 1)), []
     for whole, part in zip(take.performances, cycle.performances, strict=True):
-        loop = _with_pose(part, make_loop(_pose_of(whole), _build_of(whole.skeleton), rate, (first, last)))
+        loop = _with_pose(part, make_loop(_pose_of(whole), build_of(whole.skeleton), rate, (first, last)))
         performances.append(_with_parts(loop, _closed))
     return replace(cycle, performances=tuple(performances))
 
@@ -112,11 +112,11 @@ def _check(take: Take) -> None:
 def _changed(take: Take, change: Callable[[Pose, Build, float], Pose]) -> Take:
     _check(take)
     rate = rate_of(take.times)
-    people = [_with_pose(each, change(_pose_of(each), _build_of(each.skeleton), rate)) for each in take.performances]
+    people = [_with_pose(each, change(_pose_of(each), build_of(each.skeleton), rate)) for each in take.performances]
     return replace(take, performances=tuple(people))
 
 
-def _build_of(skeleton: Skeleton) -> Build:
+def build_of(skeleton: Skeleton) -> Build:
     bones = skeleton.anatomy.bones
     parents = {bone.name: bone.parent for bone in bones if bone.parent}
     offsets = dict(zip(skeleton.anatomy.bone_names, skeleton.offsets, strict=True))
@@ -125,12 +125,16 @@ def _build_of(skeleton: Skeleton) -> Build:
 
 
 def _pose_of(performance: Performance) -> Pose:
-    posed, names = performance.skeleton.pose(performance.states.astype(float)), performance.skeleton.anatomy.bone_names
+    return pose_of(performance.skeleton, performance.states.astype(float))
+
+
+def pose_of(skeleton: Skeleton, states: np.ndarray) -> Pose:
+    posed, names = skeleton.pose(states), skeleton.anatomy.bone_names
     return {name: BoneMotion(posed.rotations[:, k], posed.positions[:, k]) for k, name in enumerate(names)}
 
 
 def _with_pose(performance: Performance, pose: Pose) -> Performance:
-    vectors = to_vector(_build_of(performance.skeleton).local_turns(pose))
+    vectors = to_vector(build_of(performance.skeleton).local_turns(pose))
     states = np.empty(performance.states.shape)
     states[:, POSITION], states[:, ROTATION] = pose["Hips"].head, vectors[:, 0]
     states[:, JOINTS] = performance.skeleton.anatomy.angles_of(vectors)

@@ -134,6 +134,8 @@ class Network:
             first = max(frames[0] - _REACH, 0)
             return self._run_stretch(features[first : frames[-1] + 1 + _REACH])[frames - first]
 
+        if len(features) <= _STRETCH:
+            return self._run_stretch(features)
         parts = np.array_split(np.arange(len(features)), -(-len(features) // _STRETCH))
         return np.concatenate(list(two_at_a_time(run_part, parts)))
 

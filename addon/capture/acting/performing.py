@@ -15,7 +15,7 @@ from ....tracking_core.readings import Readings
 from ....tracking_core.take import Performance, rate_of
 from ..job import Job
 from ..stage.inputs import Input
-from .reading import Pass
+from .reading import Found, Pass
 from .sizes import Subject
 
 
@@ -29,8 +29,12 @@ class Acting(ThreadPoolExecutor):
         starts: Sequence[float],
         times: Floats,
         cast: Sequence[Sequence[Subject]],
+        known: Found | None = None,
     ) -> None:
-        """`cast` has, for each view, a subject for each person. `starts` are the views' on the take's clock."""
+        """`cast` has, for each view, a subject for each person. `starts` are the views' on the take's clock.
+
+        What is `known` of a lone view is not read again.
+        """
         super().__init__(1)
         self._job, self._starts, self._times = job, starts, times
         self._passes = []
@@ -38,7 +42,7 @@ class Acting(ThreadPoolExecutor):
             wanted = any(any(each.least_scales) for each in subjects)
             indices = np.unique(given.footage.nearest(times - start))
             self._passes.append(Pass(given.footage, indices if wanted else indices[:0], subjects, job.preset))
-        self._found = [self.submit(each.run, job.cache) for each in self._passes]
+        self._found = [self.submit(each.run, job.cache, known) for each in self._passes]
 
     def __exit__(self, *_: object) -> None:
         for each in self._passes:

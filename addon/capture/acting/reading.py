@@ -37,10 +37,10 @@ class Pass:
         self._footage, self._indices, self._subjects, self._intervals = footage, indices, subjects, INTERVALS[preset]
         self.fraction, self.stopped = 0.0, threading.Event()
 
-    def run(self, cache: str | None) -> Found:
-        if not len(self._indices):
+    def run(self, cache: str | None, known: Found | None = None) -> Found:
+        if known or not len(self._indices):
             self.fraction = 1.0
-            return Found(((None,) * 3,) * len(self._subjects))
+            return known or Found(((None,) * 3,) * len(self._subjects))
         digest = hashlib.sha256(self._footage.times[self._indices].tobytes())
         for keypoints in filter(None, (each.keypoints for each in self._subjects)):
             digest.update(keypoints.pixels.astype("f4").tobytes())

@@ -190,7 +190,7 @@ class _Pass:
     def _detections(self, cast: Sequence[Track], span: tuple[float, float]) -> Detections:
         due = self._footage.times[[index for index in self._between(*span) if self._due[index]]]
         count = self._wanted.people or len(cast)
-        people = [_person(track, due) for track in cast[:count]]
+        people = [person_of(track, due) for track in cast[:count]]
         people += [Person(_keypoints(track).at(due, bridge=0.45), track.prominence) for track in cast[count:]]
         moves = self._thumbnails.show_motion([person.keypoints for person in people], span)
         found = Detections(tuple(people), tuple(self._footage.warnings), moves, span)
@@ -213,7 +213,7 @@ def _keypoints(track: Track) -> Keypoints:
     return keypoints_of(np.array([seen.time for seen in track.detections]), [seen.located for seen in track.detections])
 
 
-def _person(track: Track, due: Floats) -> Person:
+def person_of(track: Track, due: Floats) -> Person:
     """With an empty row for each of the `due` times at which they were not found."""
     seen = _keypoints(track)
     times = np.union1d(seen.times, due)

@@ -274,7 +274,7 @@ class ImageSequence(FileSequence):
         if len(numbered.files) < 2:
             raise InputError(f"{path}: a single picture; tracking needs a video or numbered images")
         super().__init__(numbered, fps)
-        width, height = self._read(0).size
+        width, height = upright_picture(self.files[0]).size
         with opened_image(self.files[0]) as first:
             (rotation, mirrored), focal_length = image_orientation(first), image_focal_length(first)
         self.info = replace(
@@ -285,7 +285,7 @@ class ImageSequence(FileSequence):
         upright = replace(self.info, rotation=0, mirrored=False)  # Each image is turned by its own EXIF.
         for index in indices.tolist():
             try:
-                image = self._read(index)
+                image = upright_picture(self.files[index])
             except InputError as error:
                 if (warning := f"{error}; left out") not in self.warnings:
                     self.warnings.append(warning)
@@ -294,12 +294,13 @@ class ImageSequence(FileSequence):
                 raise InputError(f"{self.files[index]}: its size differs from the first image's")
             yield Frame(av.VideoFrame.from_ndarray(np.asarray(image)), upright, index, float(self.times[index]))
 
-    def _read(self, index: int) -> Image.Image:
-        with opened_image(self.files[index]) as image:
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode.startswith("I;16"):  # Pillow would clip these to 8 bits, not scale them
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            return upright.convert("RGB")
+
+def upright_picture(path: Path) -> Image.Image:
+    with opened_image(path) as image:
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I;16"):  # Pillow would clip these to 8 bits, not scale them
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return upright.convert("RGB")
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """One decoded picture, and ways to cut pixels out of it without converting all of it."""
 
+import copy
 import threading
+from dataclasses import replace
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image
 
@@ -78,6 +81,21 @@ class Frame:
         self._picture = picture
         to_stored = np.array(_UNTURN[info.rotation]) @ (_MIRROR if info.mirrored else np.eye(3))
         self._to_unit = to_stored @ np.diag([1 / info.width, 1 / info.height, 1]) @ _TO_CORNERS
+
+    def shown_at(self, index: int, time: float) -> "Frame":
+        """The same picture at another place in the footage."""
+        other = copy.copy(self)
+        other.index, other.time = index, time
+        return other
+
+    def mirrored(self) -> "Frame":
+        return Frame(self._picture, replace(self.info, mirrored=not self.info.mirrored), self.index, self.time)
+
+    def for_encoding(self) -> av.VideoFrame:
+        """As it is stored, in 4:2:0 with BT.709's colours and even sides."""
+        picture = _reformat(self._picture, "yuv420p", (self._picture.width // 2 * 2, self._picture.height // 2 * 2))
+        picture.pict_type = PictureType.NONE
+        return picture
 
     def sample(self, matrix: np.ndarray, width: int, height: int) -> np.ndarray:
         """Resample part of the picture, at a cost that does not depend on the picture's size.

@@ -76,13 +76,19 @@ def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[K
 
 def background_near(footage: Footage, time: float, start: float, person: Keypoints) -> "Background":
     """The lines of the frame nearest a `time` of the take, for footage that begins at `start`."""
-    from ....tracking_core.cameras.lines import Background, background_of
+    from ....tracking_core.cameras.lines import Background
 
-    side = min(_LINES_SIDE, max(footage.info.width, footage.info.height))
-    scale = _scale(footage.info, side)
     for frame in footage.frames(footage.nearest(np.array([time - start]))):
-        return background_of(time, _grey(frame, side), _boxes([person], time) / scale, scale)
+        return background_in(frame, time, person)
     return Background.blank(time)
+
+
+def background_in(frame: Frame, time: float, person: Keypoints) -> "Background":
+    from ....tracking_core.cameras.lines import background_of
+
+    side = min(_LINES_SIDE, max(frame.info.width, frame.info.height))
+    scale = _scale(frame.info, side)
+    return background_of(time, _grey(frame, side), _boxes([person], time) / scale, scale)
 
 
 def _scale(info: FootageInfo, side: int) -> float:

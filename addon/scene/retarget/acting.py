@@ -34,10 +34,14 @@ def finger_curves(hands: Mapping[str, RigHand], motions: Motions) -> Curves:
     return curves
 
 
+def chosen_curves(curves: Curves, options: Options) -> Curves:
+    curves = mirrored_curves(curves) if options.mirror else curves
+    return {name: values for name, values in curves.items() if _part_of(name) in options.parts}
+
+
 def clip_of(curves: Curves, rows: np.ndarray, options: Options, before: Mapping[str, float]) -> Curves:
     """The `rows` that the body's clip has, of the chosen parts, treated as that is."""
-    curves = mirrored_curves(curves) if options.mirror else curves
-    curves = {name: values[rows] for name, values in curves.items() if _part_of(name) in options.parts}
+    curves = {name: values[rows] for name, values in chosen_curves(curves, options).items()}
     curves = {name: closed_values(values) for name, values in curves.items()} if options.loop else curves
     return eased_curves(before, curves, options.blend)
 

@@ -67,7 +67,7 @@ def retarget(
         held = mirrored_curves(source.curves) if options.mirror else source.curves
         performed = with_palms(performed, character, hands, held, -1)
         pose = _body(frames, performed, source, rig, character, fps, options, under, before)
-        warnings += _key(keys, pose, rig, character, options)
+        warnings += key_body(keys, pose, rig, character, options)
     curves = clip_of(source.curves, frames - source.frames[0], options, acted_before)
     warnings += key_acting(rig, character, hands, keys, curves, options)
     if not (keys.channels or keys.beside):
@@ -154,13 +154,18 @@ def _fitted(performed: Pose, source: Source, rig: Rig, character: Humanoid, fps:
     return as_loop(fit, performed, character, fps) if is_loop(performed) else fit(performed)
 
 
-def _key(keys: Keys, pose: Pose, rig: Rig, character: Humanoid, options: Options) -> list[str]:
-    motions = character.motions_for(pose)
+def key_body(keys: Keys, pose: Pose, rig: Rig, character: Humanoid, options: Options, checks: bool = True) -> list[str]:
+    """Returns warnings. It `checks` a rig with constraints by playing the keys, which is too slow for a live pose."""
+    motions, warnings = character.motions_for(pose), []
     if is_rigify(rig):
-        roles, warnings = key_rigify(rig, character, pose, keys, motions), []
+        roles = key_rigify(rig, character, pose, keys, motions)
     else:
         controls, roles = control_motions(rig, character, motions)
-        warnings = key_and_check(rig, character, keys, motions | controls | spread_forearm_twist(rig, character, pose))
+        motions |= controls | spread_forearm_twist(rig, character, pose)
+        if checks:
+            warnings = key_and_check(rig, character, keys, motions)
+        else:
+            rig.key_motions(keys, motions)
     if not options.whole_body:
         roles = roles_of_bones(rig, character) | roles
         chosen = {name for name, role in roles.items() if body_part_of(role) in options.parts}

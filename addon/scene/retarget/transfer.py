@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ....tracking_core.body.anatomy import SIDES
-from ....tracking_core.clips.pose import LIMB_AXES, LIMBS, UP, BoneMotion, Pose, pelvis_of, turns_of
+from ....tracking_core.clips.pose import LIMB_AXES, LIMBS, UP, BoneMotion, Build, Pose, pelvis_of, turns_of
 from ....tracking_core.rotations import swing
 from ..rig import Rig
 from .by_names import is_twist_bone
@@ -15,7 +15,7 @@ from .humanoid import Humanoid
 from .roles import PARENTS, body_part_of
 
 
-def transfer(pose: Pose, source: Humanoid, target: Humanoid, distortion: np.ndarray | None = None) -> Pose:
+def transfer(pose: Pose, source: Build, target: Humanoid, distortion: np.ndarray | None = None) -> Pose:
     """The same turns on the target, whose strides grow with its legs. `distortion` is the target's (see `Rig`)."""
     undistort, turns = np.eye(3) if distortion is None else np.linalg.inv(distortion[:3, :3]), turns_of(pose)
     for limb in LIMBS:  # Stretchy bones and uneven scale make a limb point elsewhere than its rotation says.

@@ -12,11 +12,11 @@ from clips import DEMO, write_video
 from made_acting import finger_degrees, hand_points
 from rendered import TAKES, videos
 
-from limber.addon.capture.acting.following import Body
-from limber.addon.capture.acting.live import LiveActing
 from limber.addon.capture.cli import main
+from limber.addon.capture.detect.detector import Detector
 from limber.addon.capture.files import shot_path
 from limber.addon.capture.job import Job
+from limber.addon.capture.live.following import Following
 from limber.addon.capture.media.footage import open_footage
 from limber.addon.capture.take_file import read_take_file
 from limber.addon.capture.tasks.revision import Revision
@@ -128,13 +128,11 @@ def test_solve_again_keeps_them_and_the_palm_where_it_was_seen(talk):
     assert np.linalg.norm(compose(palms[0], -palms[1])) < 0.05
 
 
-def test_a_stream_is_followed_with_no_look_ahead(talk):
-    take = read_take_file(talk / "a.limber").take
-    seen, live, footage = take.performances[0].keypoints[0].at(take.times), LiveActing(Job(), 1.8), open_footage(TALK)
-    states = [
-        live.advance(frame.time, live.look(frame, Body(seen.pixels[k], seen.confidence[k])), take.views[0].camera)
-        for k, frame in enumerate(footage.frames(np.arange(48)))
-    ]
+def test_a_stream_is_followed_with_no_look_ahead():
+    footage = open_footage(TALK)
+    with Detector() as detector:
+        following = Following(Job(heights=(1.8,)), footage.info, detector)
+        states = [following.advance(frame).moment.parts for frame in footage.frames(np.arange(48))]
     left, _, face = map(np.array, zip(*states, strict=True))
     assert finger_degrees(hand_points(0, left), TRUTH["hands"][:48, 0]).mean() < 20
     smile = TRUTH["face"][:48, list(TRUTH["face_names"]).index("mouthSmileLeft")]

@@ -19,10 +19,10 @@ from limber.tracking_core.evidence.touches import TOUCH_GAP
 from limber.tracking_core.passes.acting.close_up import matched_view
 from limber.tracking_core.passes.acting.face import face_problem
 from limber.tracking_core.passes.acting.hands import hand_problem
-from limber.tracking_core.passes.acting.live import PartFilter
 from limber.tracking_core.passes.acting.parts import Seen
 from limber.tracking_core.passes.acting.solve import solve_parts
 from limber.tracking_core.passes.acting.steering import guides, steering
+from limber.tracking_core.passes.live.parts import PartFilter
 from limber.tracking_core.passes.presets import Search
 from limber.tracking_core.rotations import compose, to_matrix
 

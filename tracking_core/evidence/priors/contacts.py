@@ -11,9 +11,14 @@ from ..interface import BODY, Derivatives, Residuals, Shared, cauchy, soft_absol
 from ..markers import VELOCITY, body_residuals, difference_jacobians, differences
 
 CONTACT_MARKERS = marker_indices(*CONTACTS)
-_RESTING = CONTACT_MARKERS + marker_indices(*both_sides("Ankle"))
+RESTING_MARKERS = CONTACT_MARKERS + marker_indices(*both_sides("Ankle"))
 _HEELS, _BALLS = ([CONTACTS.index(name) for name in both_sides(part)] for part in ("Heel", "Ball"))
 _TOES = marker_indices(*both_sides("Toe"))
+
+
+def with_ankles(weights: Floats) -> Floats:
+    """From (N, CONTACTS, 1) to RESTING_MARKERS. A foot whose heel and ball stay could still roll about them."""
+    return np.hstack([weights, np.minimum(weights[:, _HEELS], weights[:, _BALLS])])
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,12 @@ class Planted:
     span = 2
 
     def residuals(self, posed: Posed, frames: Ints, shared: Shared, derivatives: Derivatives) -> Residuals:
-        weights = self.weights[frames[:-1], :, None]
-        # A foot whose heel and ball both stay could still roll about them, so its ankle stays too.
-        weights = np.hstack([weights, np.minimum(weights[:, _HEELS], weights[:, _BALLS])])
-        errors = differences(posed.markers[:, _RESTING], VELOCITY) * weights
+        weights = with_ankles(self.weights[frames[:-1], :, None])
+        errors = differences(posed.markers[:, RESTING_MARKERS], VELOCITY) * weights
         cost, robust = cauchy(errors, self.width * weights + 1e-9)
         by_frames = []
         if derivatives:
-            by_frames = difference_jacobians(posed.marker_jacobians[:, _RESTING], VELOCITY, robust * weights)
+            by_frames = difference_jacobians(posed.marker_jacobians[:, RESTING_MARKERS], VELOCITY, robust * weights)
         return body_residuals(posed, cost, errors * robust, by_frames)
 
 

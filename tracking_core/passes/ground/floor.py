@@ -27,14 +27,14 @@ def _quantile(values: Floats, weights: Floats, share: float) -> float:
 
 
 @dataclass(frozen=True)
-class _Support:
+class Support:
     """Where a person's weight rests through T frames, by the lifter alone."""
 
     points: Floats  # (T, 3)
     weights: Floats  # (T,): how sure it is that anything is on the ground
 
     @classmethod
-    def of(cls, cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> "_Support":
+    def of(cls, cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> "Support":
         soles = np.hstack(
             [world_markers(lifted, cameras[v], height)[:, CONTACT_MARKERS] for v, lifted in views.items()]
         )
@@ -75,7 +75,7 @@ def _closeness(heights: Floats, height: float) -> Floats:
 
 def floor_contact(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> tuple[Floats, bool]:
     """1 (T,) where the person is at the level of Z = 0, and 0 on a box or a stair; and whether none is lower."""
-    support = _Support.of(cameras, views, height)
+    support = Support.of(cameras, views, height)
     sure = np.flatnonzero(support.weights > 0.1 * support.weights.max())
     heights = np.interp(np.arange(len(support.weights)), sure, support.above_floor(height)[sure])
     solid = support.floor(height) > -_SAME_LEVEL * height
@@ -84,7 +84,7 @@ def floor_contact(cameras: Sequence[Camera], views: Mapping[int, Lifted], height
 
 def on_the_floor(cameras: Sequence[Camera], views: Mapping[int, Lifted], height: float) -> list[Camera]:
     """The cameras raised as one, so that what the lifter has on the ground is at Z = 0."""
-    floor = _Support.of(cameras, views, height).floor(height)
+    floor = Support.of(cameras, views, height).floor(height)
     return [camera.moved(np.eye(3), np.array([0, 0, -floor])) for camera in cameras]
 
 
@@ -92,7 +92,7 @@ def apparent_height(cameras: Sequence[Camera], views: Mapping[int, Lifted]) -> f
     """The height at which known cameras agree on where the person is, or one camera finds them on its floor."""
     if len(views) == 1:
         eye = cameras[min(views)].positions[:, 2].mean()
-        height = eye / (eye - _Support.of(cameras, views, 1).floor(1))
+        height = eye / (eye - Support.of(cameras, views, 1).floor(1))
     else:
         frames = np.arange(len(next(iter(views.values())).presence))
         eyes = np.array([cameras[view].pose_at(frames)[1] for view in views])

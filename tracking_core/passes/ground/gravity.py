@@ -19,8 +19,8 @@ UP = np.array([0, 0, 1.0])
 _TURN_PRIORS = np.log([0.94, 0.027, 0.006, 0.027])  # that a camera is rolled by each number of quarter turns
 _SUREST_TURN = 5.5  # log odds: however long someone lies as others stand, they may still be lying
 _LAYERING = 2.0  # log odds, for each unit of `Background.layering`
-_LASTING = 0.75  # the share of the lifter's error in one frame that stays in a take's mean
-_ROLL_SIGMA = 0.12  # radians; the lifter's roll mostly echoes what it was given
+LASTING = 0.75  # the share of the lifter's error in one frame that stays in a take's mean
+ROLL_SIGMA = 0.12  # radians; the lifter's roll mostly echoes what it was given
 _FOUND_LENSES = 0.16  # the sigma of lenses that several views have settled among themselves
 _AGREEING = np.radians(15)
 
@@ -76,7 +76,7 @@ def _tilted_alone(
         rotations = lifted.gaze_rotations(found, np.arange(len(weights)))
         up = quarter.T @ _rotation(found, frame) @ unit(np.einsum("t,ta,tab->b", weights, lifted.up, rotations))
         zoom, zoom_sigma = likely_zoom(found, lifted, float(np.log(camera.focal[0] / found.focal[0])), lens_sigma)
-        sigmas = np.array([_LASTING * np.sqrt(lifted.presence.sum() / weights.sum()), _ROLL_SIGMA, zoom_sigma])
+        sigmas = np.array([LASTING * np.sqrt(lifted.presence.sum() / weights.sum()), ROLL_SIGMA, zoom_sigma])
         ends = (found.rays(background.lines) @ quarter)[..., :2]
         tilt = fit_tilt(ends, background.sigmas, background.trust, np.append(tilt_of(up), zoom), sigmas)
         found = _posed(found, frame, quarter @ tilted(tilt.mean[PITCH], tilt.mean[ROLL]))

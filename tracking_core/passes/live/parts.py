@@ -10,12 +10,14 @@ from ...body.articulation import JOINTS
 from ...cameras.camera import Camera
 from ...learned.features import RATE
 from ...readings import Readings
+from ..acting.face import face_problem
+from ..acting.hands import hand_problem
+from ..acting.neutral import Neutral
+from ..acting.parts import BRIDGE, Seen
+from ..acting.solve import FACE, tracker_for
 from ..presets import Search
-from .face import face_problem
-from .hands import hand_problem
-from .neutral import Neutral
-from .parts import BRIDGE, Seen
-from .solve import FACE, tracker_for
+
+_SETTLED = 1.5  # seconds after its last reading
 
 
 class PartFilter:
@@ -25,11 +27,17 @@ class PartFilter:
         self._neutral, self._time = Neutral(), -np.inf
         self._belief: Any = None
         self._last: Readings | None = None
+        self._state: Floats | None = None
 
     @property
     def is_seen(self) -> bool:
         """Whether it has been read of late. If not, it is easing to rest."""
         return self._last is not None and bool(self._time - self._last.times[0] < BRIDGE)
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether it has been read, and has not come to rest since."""
+        return self._last is not None and bool(self._time - self._last.times[0] < _SETTLED)
 
     def advance(
         self, time: float, reading: Readings | None, camera: Camera, guide: Floats | None = None
@@ -45,8 +53,9 @@ class PartFilter:
             self._neutral.add(reading)
             reading = replace(reading, values=reading.values - self._neutral.offsets)
         self._last = reading or self._last
-        if self._last is None:
-            return None
+        if self._last is None or not self.is_moving:
+            self._belief = None
+            return self._state
         now = reading or replace(self._last, presence=np.zeros(1))
         seen = Seen(np.array([time]), [now], [camera], self._height, guide if guide is None else guide[None])
         seen = replace(seen, is_bridged=self.is_seen and not reading)
@@ -55,4 +64,5 @@ class PartFilter:
         state = modes.states[0].copy()
         if self._part == FACE:
             state[JOINTS] = self._neutral.weights(state[JOINTS], self._neutral.offsets)
+        self._state = state
         return state

@@ -1,0 +1,1 @@
+"""Live capture: a camera in, and a pose out after every frame."""
