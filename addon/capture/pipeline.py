@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ...tracking_core.arrays import Floats
 from ...tracking_core.body.prismatic import FigurePerformance
 from ...tracking_core.corrections import Feel
 from ...tracking_core.errors import InputError
+from ...tracking_core.parallel import use_cores
 from ...tracking_core.passes.performance import solve_performance
 from ...tracking_core.passes.presets import PRESETS, Search
 from ...tracking_core.progress import Report, part_of
@@ -34,6 +36,8 @@ from .stage.sense import doubts_about
 from .stage.staging import Stage, set_stage
 from .take_file import TakeFile
 from .tasks.progress import Progress, Status
+from .tasks.side_by_side import side_by_side
+from .tasks.threads import core_count
 
 if TYPE_CHECKING:
     from .acting.performing import Acting
@@ -60,6 +64,7 @@ def run(
     Raises:
         InputError: If some input cannot be used.
     """
+    use_cores(core_count())
     inputs = listen(open_inputs(job.checked()))
     times = take_times(inputs[0].footage, job.start, job.end)
     feeds = [] if job.flat else [feed for kind in FEEDS if (feed := kind.open(job, inputs, times))]
@@ -205,7 +210,7 @@ def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Re
     mask_every = min((feed.mask_every for feed in feeds if feed.mask_every), default=0)
     pace = Pace(PRESETS[job.preset].stride, PRESETS[job.preset].calm, mask_every, job.search.keeps_several)
 
-    def detect(view: int, given: Input) -> tuple[Detections, ...]:
+    def detect(view: int, given: Input, report: Report) -> tuple[Detections, ...]:
         def watch(frame: Frame, pixels: Floats, confidence: Floats) -> None:
             for feed in feeds:
                 feed.watch(view, frame, pixels, confidence)
@@ -215,9 +220,10 @@ def _detect(job: Job, inputs: Sequence[Input], feeds: Sequence[Feed], report: Re
         if given.imported:
             found = link_people(*given.imported, given.footage, indices)
             return (led_by(found, wanted.subject, str(given.imported[0])) if wanted.subject else found,)
-        return detect_shots(given.footage, indices, wanted, pace, job.cache, part_of(report, view, len(inputs)), watch)
+        return detect_shots(given.footage, indices, wanted, pace, job.cache, report, watch)
 
-    return list(zip(*(detect(view, given) for view, given in enumerate(inputs)), strict=True))
+    views = side_by_side([partial(detect, view, given) for view, given in enumerate(inputs)], report)
+    return list(zip(*views, strict=True))
 
 
 def _solve(

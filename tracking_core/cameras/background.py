@@ -1,7 +1,8 @@
 """Following corners of the background from picture to picture (pyramidal Lucas-Kanade), clear of the people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ _LEVELS = 4
 _PAD = 2 * _RADIUS + 4
 _CELL = 32  # pixels: each cell holds about one corner
 _LEAST_CORNER = 1.5  # the weaker direction's mean squared gradient, in grey levels a pixel
+_SCOUTS = 24  # corners that are followed on the coarse levels
 _FEWEST = 12  # corners that tell anything
 _STARK = 110  # grey levels
 _PINNED, _LIVELY = 0.4, 3.0  # pixels: how far a corner of an overlay strays, while the background strays further
@@ -33,15 +35,15 @@ def follow_corners(pictures: Iterable[tuple[np.ndarray, Floats]]) -> Corners:
     """Corners through grey pictures (H, W), each with boxes (N, 4: left, top, right, bottom) to keep out of."""
     identities, born, count = np.empty(0, int), np.empty(0, int), 0
     pixels: Floats = np.empty((0, 2))
-    velocities, origins = pixels, pixels
+    velocities = pixels
     sightings = []
-    key: list[Floats] = []
+    key: list[_Templates] = []
     for frame, (grey, boxes) in enumerate(pictures):
         pyramid = _pyramid(grey)
         if len(pixels):
-            moved, held = _track(key, origins, pyramid, pixels + velocities)
+            moved, held = _tracked_on(key, pyramid, pixels + velocities)
             held &= _is_clear(moved, boxes, grey.shape) & (frame - born <= _LONGEST_LIFE)
-            identities, born, origins = identities[held], born[held], origins[held]
+            identities, born, key = identities[held], born[held], [level.of(held) for level in key]
             pixels, velocities = moved[held], (moved - pixels)[held]
         if frame % KEY_EVERY == 0:
             new = _corners(grey, boxes, pixels)
@@ -49,7 +51,7 @@ def follow_corners(pictures: Iterable[tuple[np.ndarray, Floats]]) -> Corners:
             identities, count = np.append(identities, count + np.arange(len(new))), count + len(new)
             born = np.append(born, frame - KEY_EVERY * (np.arange(len(new)) % 6))  # so that they do not all die at once
             pixels, velocities = np.vstack([pixels, new]), np.vstack([velocities, np.tile(usual, (len(new), 1))])
-            key, origins = pyramid, pixels
+            key = _templates(pyramid, pixels) if len(pixels) else []
         sightings.append((np.full(len(pixels), frame), identities, pixels))
     return Corners(*map(np.concatenate, zip(*sightings, strict=True)))
 
@@ -63,7 +65,7 @@ def background_moves(before: np.ndarray, after: np.ndarray, boxes: Floats, notic
     if len(corners) < _FEWEST:
         return False
     pyramid = _pyramid(before)
-    moved, held = _track(pyramid, corners, _pyramid(after), corners)
+    moved, held = _track(_templates(pyramid, corners), _pyramid(after), corners, (5, 3, 3, 3))
     moving = ~held | (np.linalg.norm(moved - corners, axis=1) > noticeable)
     stark = np.ptp(_patches(pyramid[0], corners, _RADIUS), axis=(1, 2)) > _STARK
     return bool(moving.sum() >= max(2 / 3 * _FEWEST, 2 * np.count_nonzero(~moving & ~stark), len(corners) / 6))
@@ -104,22 +106,47 @@ def _patches(padded: Floats, centres: Floats, radius: int) -> Floats:
     return patches
 
 
-def _track(before: list[Floats], origins: Floats, after: list[Floats], guesses: Floats) -> tuple[Floats, Bools]:
-    """Where the patches at `origins` (N, 2) have gone, and whether they still look the same."""
-    places = guesses
-    for level in reversed(range(_LEVELS)):
-        scale = 2**level
-        wide = _patches(before[level], (origins + 0.5) / scale - 0.5, _RADIUS + 1)
-        template = wide[:, 1:-1, 1:-1].reshape(len(wide), -1)
+class _Templates(NamedTuple):
+    """N patches on one level of a pyramid."""
+
+    values: Floats  # (N, pixels)
+    gains: Floats  # (N, 2, pixels): from a patch's errors to the step that removes them
+
+    def of(self, rows: Bools | slice) -> "_Templates":
+        return _Templates(self.values[rows], self.gains[rows])
+
+
+def _templates(pyramid: list[Floats], origins: Floats) -> list[_Templates]:
+    """For each level, the patches about `origins` (N, 2)."""
+    levels = []
+    for level, picture in enumerate(pyramid):
+        wide = _patches(picture, (origins + 0.5) / 2**level - 0.5, _RADIUS + 1)
         slopes = np.stack([wide[:, 1:-1, 2:] - wide[:, 1:-1, :-2], wide[:, 2:, 1:-1] - wide[:, :-2, 1:-1]], 1) / 2
         slopes = slopes.reshape(len(wide), 2, -1)
         slopes -= slopes.mean(2, keepdims=True)  # which makes a change of exposure harmless
-        gain = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) + (60 if level else 2) * np.eye(2)) @ slopes
-        for _ in range(3 if level else 5):
-            errors = _patches(after[level], (places + 0.5) / scale - 0.5, _RADIUS).reshape(template.shape) - template
-            steps = np.clip((gain @ errors[..., None])[..., 0], -2, 2)
+        normals = slopes @ slopes.swapaxes(1, 2) + (60 if level else 2) * np.eye(2, dtype=np.float32)
+        levels.append(_Templates(wide[:, 1:-1, 1:-1].reshape(len(wide), -1), np.linalg.inv(normals) @ slopes))
+    return levels
+
+
+def _track(
+    before: list[_Templates], after: list[Floats], places: Floats, iterations: Sequence[int]
+) -> tuple[Floats, Bools]:
+    """Where the patches have gone from `places` (N, 2), with so many steps on each level; and if they look the same."""
+    for level, count in reversed(list(enumerate(iterations))):
+        scale, (values, gains) = 2**level, before[level]
+        for _ in range(count):
+            errors = _patches(after[level], (places + 0.5) / scale - 0.5, _RADIUS).reshape(values.shape) - values
+            steps = np.clip((gains @ errors[..., None])[..., 0], -2, 2)
             places = places - scale * steps
-    return places, (errors.std(1) < 0.5 * template.std(1)) & (np.abs(steps).max(1) < 0.2)
+    return places, (errors.std(1) < 0.5 * values.std(1)) & (np.abs(steps).max(1) < 0.2)
+
+
+def _tracked_on(before: list[_Templates], after: list[Floats], guesses: Floats) -> tuple[Floats, Bools]:
+    """As `_track`, from guesses that carry each corner's motion on. A jolt moves all alike, so a few can find it."""
+    few = slice(None, None, 1 + len(guesses) // _SCOUTS)
+    jolted = _track([level.of(few) for level in before], after, guesses[few], (0, 0, 2, 2))[0]
+    return _track(before, after, guesses + np.median(jolted - guesses[few], 0), (3, 2))
 
 
 def _is_clear(pixels: Floats, boxes: Floats, shape: tuple[int, ...]) -> Bools:

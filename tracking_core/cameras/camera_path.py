@@ -82,10 +82,10 @@ def estimate_path(camera: Camera, corners: Corners, keypoints: Keypoints, height
     on_key = later & (corners.frames % KEY_EVERY == 0)
     seen = corners.frames[on_key], corners.identities[on_key], pixels[on_key]
     steadiness = _second_differences(keypoints.times[keys]) / _ACCELERATION
-    for iteration in range(20 * (len(keys) > 1)):
+    for iteration in range(12 * (len(keys) > 1)):
         zoom = scene.focal / camera.focal[0]  # a longer lens puts the performer, and so the floor, further off
         priors = expected / zoom, sigmas / zoom, np.log(zoom), _LENS_SIGMA if find_lens else 1e-6
-        scene = _adjusted(scene, keys, seen, max(1, 30 * 0.65**iteration), error, steadiness, *priors)
+        scene = _adjusted(scene, keys, seen, max(1, 30 * 0.5**iteration), error, steadiness, *priors)
 
     between = np.setdiff1d(np.arange(count), keys)
     scene = _filled(scene, keys, rotations)

@@ -16,7 +16,7 @@ from ..arrays import Bools, Floats, Ints
 from ..body.anatomy import CONTACTS, LENGTHS, MARKERS, MIRRORED_CONTACTS, MIRRORED_MARKERS, both_sides, marker_indices
 from ..cameras.camera import Camera
 from ..observations import Keypoints
-from ..parallel import two_at_a_time
+from ..parallel import in_parallel
 from ..rotations import cross_matrix, to_matrix, unit
 from . import locator
 from .features import MIRRORED_FEATURES, RATE, Attitude, Gaze, describe, mirror_table
@@ -137,7 +137,7 @@ class Network:
         if len(features) <= _STRETCH:
             return self._run_stretch(features)
         parts = np.array_split(np.arange(len(features)), -(-len(features) // _STRETCH))
-        return np.concatenate(list(two_at_a_time(run_part, parts)))
+        return np.concatenate(list(in_parallel(run_part, parts)))
 
     def _embedded(self, features: Floats) -> Floats:
         return features

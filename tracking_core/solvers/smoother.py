@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..evidence.interface import BODY, Block, Derivatives, Evidence, Residuals, Shared
-from ..parallel import two_at_a_time
+from ..parallel import in_parallel
 from ..progress import Report, ignore
 from .banded import BorderedBand
 
@@ -74,7 +74,7 @@ class Smoother:
         def chunk_cost(start: int) -> float:
             return sum(part.cost[:_CHUNK].sum() for part in self._residuals(estimate, start, Derivatives.NONE))
 
-        evidence = sum(two_at_a_time(chunk_cost, range(0, len(estimate.states), _CHUNK)))
+        evidence = sum(in_parallel(chunk_cost, range(0, len(estimate.states), _CHUNK)))
         return float(evidence + sum(0.5 * error @ error for error in self._prior_errors(estimate).values()))
 
     def linearise(self, estimate: Estimate) -> tuple[float, BorderedBand]:
@@ -89,7 +89,7 @@ class Smoother:
             return start, sum(part.cost[:_CHUNK].sum() for part in parts), chunk
 
         cost, system = 0.0, BorderedBand(count, *sizes)
-        for start, chunk_cost, chunk in two_at_a_time(chunk_system, range(0, count, _CHUNK)):
+        for start, chunk_cost, chunk in in_parallel(chunk_system, range(0, count, _CHUNK)):
             cost += chunk_cost
             system.add(start, chunk)
         for key, error in self._prior_errors(estimate).items():

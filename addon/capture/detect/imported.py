@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ....tracking_core.arrays import Floats
 from ....tracking_core.errors import InputError
@@ -76,6 +75,8 @@ def _first_number(keypoints: KeypointFile, count: int) -> int:
 
 def link_people(path: Path, frames: dict[int, Floats], footage: Footage, indices: np.ndarray) -> Detections:
     """Follow the people of `on_footage` through the `indices` of their footage, by where they stand."""
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and our own detector does without.
+
     times = footage.times[indices]
     tracks: list[dict[int, Floats]] = []
     for row, index in enumerate(indices.tolist()):

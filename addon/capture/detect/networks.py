@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,18 +47,12 @@ class Network:
     """One single-threaded interpreter. It releases Python's lock, so use one for each thread."""
 
     def __init__(self, name: str) -> None:
-        part = NETWORKS[name]
-        path = ASSETS / "networks" / f"{part.model}.tflite"
-        if not path.is_file():
-            raise InputError(
-                f"{path}: the network is missing; reinstall Limber, or in a checkout run tools/networks.py"
-            )
-        model = pruned(path.read_bytes(), part.outputs, part.inputs)
+        model = _model(name)
         with _loading, _without_greeting():
             self._interpreter = Interpreter(model_content=model, num_threads=1)
             self._interpreter.allocate_tensors()
         self._inputs = [self._interpreter.tensor(each["index"]) for each in self._interpreter.get_input_details()]
-        self._outputs = part.outputs
+        self._outputs = NETWORKS[name].outputs
 
     def __call__(self, picture: np.ndarray, low: float, high: float) -> list[Floats]:
         """The outputs, in the order of `NETWORKS`, for RGB bytes that are mapped onto the range `low` to `high`."""
@@ -75,6 +70,15 @@ class Network:
     def _run(self) -> list[Floats]:
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+@cache
+def _model(name: str) -> bytes:
+    part = NETWORKS[name]
+    path = ASSETS / "networks" / f"{part.model}.tflite"
+    if not path.is_file():
+        raise InputError(f"{path}: the network is missing; reinstall Limber, or in a checkout run tools/networks.py")
+    return pruned(path.read_bytes(), part.outputs, part.inputs)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ....tracking_core.cameras.camera import Camera
 from ....tracking_core.corrections import Feel
 from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints
-from ....tracking_core.parallel import two_at_a_time
+from ....tracking_core.parallel import in_parallel
 from ....tracking_core.passes.presets import PRESETS
 from ....tracking_core.passes.sources.depth import DepthSource
 from ....tracking_core.passes.sources.interface import Source
@@ -105,7 +105,7 @@ def _sense(
         return sense(room, depths, room.person(depths, room.camera.to_pixels(camera.rays(sure))), camera)
 
     frames = np.flatnonzero(np.abs(sequence.times[indices] - times) < 0.4 * (times[1] - times[0])).tolist()
-    for frame, found in zip(frames, two_at_a_time(sense_frame, frames), strict=True):
+    for frame, found in zip(frames, in_parallel(sense_frame, frames), strict=True):
         report(frame / len(times))
         if found:
             sensed[frame] = found

@@ -13,6 +13,7 @@ from ....tracking_core.progress import Report
 from ..media.footage import Footage
 from ..media.footage_info import FootageInfo
 from ..media.frame import Frame
+from ..tasks.threads import ahead
 
 if TYPE_CHECKING:
     from ....tracking_core.cameras.lines import Background
@@ -63,8 +64,8 @@ def background_corners(footage: Footage, indices: np.ndarray, people: Sequence[K
 
     def pictures() -> Iterator[tuple[np.ndarray, Floats]]:
         row = 0
-        for frame in footage.frames(indices):
-            picture = _grey(frame, _TRACKING_SIDE), _boxes(people, frame.time) / scale
+        for frame, grey in ahead((frame, _grey(frame, _TRACKING_SIDE)) for frame in footage.frames(indices)):
+            picture = grey, _boxes(people, frame.time) / scale
             while row < len(indices) and indices[row] <= frame.index:  # a damaged frame is stood in for by the next
                 report(row / len(indices))
                 row += 1

@@ -9,6 +9,7 @@ from ....tracking_core.errors import InputError
 from ....tracking_core.take import rate_of
 from ..take_file import TakeFile, read_take_file, write_take_file
 from .progress import Progress, Status
+from .threads import core_count
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,12 @@ class Revision:
 
     def applied_to(self, saved: TakeFile, tell: Callable[[Status], None]) -> TakeFile:
         # Blender makes revisions but never runs them, so it is spared these imports.
+        from ....tracking_core.parallel import use_cores
         from ....tracking_core.passes.acting.steering import steered_again
         from ....tracking_core.passes.revise import revise
         from ..detect.learned import load_lifter
 
+        use_cores(core_count())
         report, performances = Progress(tell, 1).start("Solving again", 1), list(saved.take.performances)
         if not 0 <= self.person < len(performances):
             raise InputError(f"{self.take}: holds no skeleton number {self.person + 1}")

@@ -4,14 +4,27 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
+from typing import TypeVar
+
+ItemT = TypeVar("ItemT")
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ahead(items: Iterator[ItemT], count: int = 4) -> Iterator[ItemT]:
+    """The same items, none of them None, made on another thread up to `count` before they are needed."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = [thread.submit(next, items, None) for _ in range(count)]
+        while (item := coming.pop(0).result()) is not None:
+            coming.append(thread.submit(next, items, None))
+            yield item
 
 
 def limit_maths_threads() -> None:

@@ -13,7 +13,7 @@ from ...body.metaballs import PHYSIQUE, SoftBody
 from ...evidence.interface import BODY, camera_key
 from ...evidence.patches import SeenPatches
 from ...evidence.skin import soft_body
-from ...parallel import two_at_a_time
+from ...parallel import in_parallel
 from ...sensing.pictures import Pictures
 from ...solvers.smoother import Estimate
 from ...templates.patches import PatchedTemplate, Patches
@@ -53,7 +53,7 @@ def register(
             patched = replace(patched, template=painted)
         batches = [frames[first : first + _BATCH + 1] for first in range(0, len(frames) - 1, _BATCH)]
         work = partial(_registered, patched, estimate, view, [pictures.halved(), pictures], with_places)
-        for batch, (motion, place) in zip(batches, two_at_a_time(work, batches), strict=True):
+        for batch, (motion, place) in zip(batches, in_parallel(work, batches), strict=True):
             motions.append(motion.only(np.diff(batch) == stride))
             places += [place.only((batch > batch[0]) | (batch == frames[0]))] if place else []
     kinds = ((places, weights.PATCH_PLACES, 1), (motions, weights.PATCH_MOTIONS, 1 + stride))
