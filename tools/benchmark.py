@@ -11,6 +11,7 @@ from benchmarks.builds import build_table
 from benchmarks.common import Bench, print_table
 from benchmarks.filters import figure_table, leg_swap_table, split_table, tracker_table
 from benchmarks.lab import lab_table
+from benchmarks.live import live_table
 from benchmarks.locator import locator_table
 from benchmarks.real import real_table
 from benchmarks.runs import SETS, run_set
@@ -27,6 +28,7 @@ TABLES = {
     "split": split_table,
     "lab": lab_table,
     "real": real_table,
+    "live": live_table,
     "tele": tele_table,
     "speed": speed_table,
     "acting-speed": acting_speed_table,

@@ -13,7 +13,7 @@ from networks import download_wheels, fetch_networks
 
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
-CONTENTS = ("__init__.py", "LICENSE", "addon", "tracking_core", "assets")
+CONTENTS = ("__init__.py", "LICENSE", "NOTICE.md", "addon", "tracking_core", "assets")
 SIZE_LIMIT = 200_000_000  # bytes, at extensions.blender.org
 
 # Only what we import. Never numpy, which would shadow Blender's own.
@@ -50,7 +50,7 @@ def build(platform: str, pythons: list[str], folder: Path) -> Path:
             for source in source_files():
                 archive.write(source, source.relative_to(ROOT))
             for member, wheel in wheels.items():
-                archive.write(wheel, member, zipfile.ZIP_STORED)
+                archive.write(wheel, member)  # Their lists of names still shrink.
         if (size := (scratch / path.name).stat().st_size) > SIZE_LIMIT:
             raise SystemExit(f"{path.name} would be {size / 1e6:.0f} MB, over the limit of {SIZE_LIMIT / 1e6:.0f} MB")
         (scratch / path.name).replace(path)

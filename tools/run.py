@@ -1,4 +1,4 @@
-"""Run the demo, the tests or the static checks from a fresh clone, in a virtual environment that this sets up."""
+"""Run the demo, the tests, a small benchmark or the static checks, in a virtual environment that this sets up."""
 
 import argparse
 import os
@@ -36,6 +36,11 @@ def test(*arguments: str) -> None:
     run("pytest", *arguments)
 
 
+def benchmark(*arguments: str) -> None:
+    install()
+    run("python", "tools/small_benchmark.py", *arguments)
+
+
 def lint() -> None:
     install("[lint,test]")  # What mypy finds depends on the numpy that the tests pin.
     run("ruff", "check")
@@ -50,9 +55,9 @@ def lint() -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Limber needs Python 3.11 or later")
-    tasks = {"demo": demo, "test": test, "lint": lint}
+    tasks = {"demo": demo, "test": test, "benchmark": benchmark, "lint": lint}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to `limber demo` or pytest")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to `limber` or pytest")
     options = parser.parse_args()
     tasks[options.task](*options.arguments)

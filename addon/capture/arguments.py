@@ -149,7 +149,7 @@ def _add_method(parser: argparse.ArgumentParser) -> None:
     add("--registration", action=argparse.BooleanOptionalAction, help="register the body's templates with the pictures")
     add("--no-stereo", dest="stereo", action="store_false", help="take no depth from cameras that stand close together")
     add("--no-detector", dest="detector", action="store_false", help="track with templates alone")
-    add("--bank", action=_Once, metavar="FILE", help="templates rendered in Blender, in place of the default body's")
+    add("--bank", action=_Once, metavar="FILE", help="templates rendered in Blender, to track with no detector")
     add("--start-pose", action=_Once, metavar="FILE", help="a pose set on one frame, to start from")
 
 

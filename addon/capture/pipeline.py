@@ -20,7 +20,7 @@ from .acting.sizes import may_be_close_up, subject_of
 from .detect.detection import Wanted, detect_shots
 from .detect.imported import link_people
 from .detect.pace import Pace
-from .detect.people import Detections, led_by
+from .detect.people import Detections, led_by, nobody_in
 from .job import Job
 from .media.frame import Frame
 from .sources.depth import DepthFeed
@@ -101,7 +101,7 @@ def _shares(job: Job, feeds: Sequence[Feed]) -> tuple[float, float, float]:
 
 
 def _refuse(inputs: Sequence[Input]) -> NoReturn:
-    raise InputError(f"{inputs[0].footage.info.path}: nobody was found in it whose body can be made out")
+    raise nobody_in(inputs[0].footage.info.path)
 
 
 def _shot(

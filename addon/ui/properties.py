@@ -256,7 +256,7 @@ class Settings(bpy.types.PropertyGroup):
         default=True,
     )
     character: _armature_property("Character", "The skinned rig to render. If empty, the last tracked body")
-    bank: _path_property("Bank", "Rendered templates to track with. If empty, the default body's")
+    bank: _path_property("Bank", "Rendered templates to track with. If empty, silhouettes alone")
     start_pose: _armature_property("Start Pose", "An armature posed over the performer on the current frame")
 
     show_contacts: BoolProperty(

@@ -2,10 +2,12 @@
 
 import importlib.metadata
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -41,6 +43,15 @@ def test_the_zip_passes_blenders_validator(extension):
     validator = next(file for file in importlib.metadata.files("bpy") if file.name == "blender_ext.py")
     subprocess.run([sys.executable, validator.locate(), "validate", extension], check=True)
     assert extension.match("limber-*-linux_x64.zip")
+
+
+def test_every_library_inside_pyav_has_its_notice(extension):
+    with zipfile.ZipFile(extension) as archive:
+        notice = archive.read("NOTICE.md").decode()
+        with zipfile.ZipFile(archive.open(next(name for name in archive.namelist() if "wheels/av-" in name))) as wheel:
+            libraries = {match[1] for name in wheel.namelist() if (match := re.match(r"av.libs/lib(\w+)", name))}
+    assert "x264" in libraries
+    assert [name for name in libraries if name.lower() not in notice.lower()] == []
 
 
 def link_distribution(name, folder):

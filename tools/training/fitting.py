@@ -1,4 +1,4 @@
-"""The optimisation that both networks share."""
+"""The optimisation that all the networks share."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

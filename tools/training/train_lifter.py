@@ -136,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "locator", "shots", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=17000)
     arguments = parser.parse_args()
     rng = np.random.default_rng(0)
     torch.manual_seed(0)

@@ -175,7 +175,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=18000)
+    parser.add_argument("--steps", type=int, default=9000)
     arguments = parser.parse_args()
     rng, motions, held_out = np.random.default_rng(0), Motions(arguments.corpus), Motions(arguments.corpus, True)
     torch.manual_seed(0)

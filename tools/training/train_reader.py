@@ -182,7 +182,7 @@ def main() -> None:
     parser.add_argument("part", choices=("hands", "faces"))
     for name in ("crops", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=14000)
+    parser.add_argument("--steps", type=int, required=True)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     part: Any = Hands() if arguments.part == "hands" else Faces()

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from ....tracking_core.arrays import Floats
-from ....tracking_core.errors import InputError
 from ....tracking_core.observations import Keypoints
 from ....tracking_core.progress import Report, ignore
 from ..media.footage import Footage, open_footage
@@ -23,12 +22,12 @@ from .filling import Filler, Watcher
 from .follower import Follower
 from .identity import identify
 from .pace import Pace
-from .people import Detections, Masks, Person, nobody_at, with_subject
+from .people import Detections, Masks, Person, nobody_at, nobody_in, with_subject
 from .resuming import resuming_detector
 from .searching import person_at
 from .tracks import Track
 
-VERSION = 9  # raise it when the same footage would give other detections, so that cached ones are not reused
+VERSION = 10  # raise it when the same footage would give other detections, so that cached ones are not reused
 _LEAST_PROMINENCE = 0.02  # against the subject's; anyone with less is a bystander
 _LEAST_SURENESS = 0.25  # in the surest stretch of someone who is really there
 _SHORTEST_SHOT = 0.5  # seconds
@@ -86,7 +85,7 @@ def detect_shots(
     settings = (VERSION, footage.times[indices].tobytes().hex(), wanted, pace)
     shots = cached(cache, footage.files, settings, _Shots, detect).shots
     if not shots:
-        raise InputError(f"{footage.info.path}: nobody was found in it whose body can be made out")
+        raise nobody_in(footage.info.path)
     return shots
 
 

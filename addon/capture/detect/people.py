@@ -39,6 +39,13 @@ class Detections:
     span: tuple[float, ...] = ()  # the seconds of the shot's first and last frame, if the footage has cuts
 
 
+def nobody_in(path: str) -> InputError:
+    return InputError(
+        f"{path}: nobody was found in it whose body can be made out. For a costume or a character, use Render "
+        "Templates and turn Detector off (--no-detector --bank)"
+    )
+
+
 def nobody_at(path: str, pixel: Sequence[float], time: float) -> InputError:
     return InputError(f"{path}: nobody was found at pixel {pixel[0]:g}, {pixel[1]:g} at {time:g} s")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ....tracking_core.arrays import Floats
+from ....tracking_core.errors import InputError
 from ....tracking_core.passes.ground.lens import EXACT, STATED
 from ....tracking_core.passes.presets import PRESETS
 from ....tracking_core.passes.sources.interface import Source
@@ -49,4 +50,7 @@ class KeypointFeed(Feed):
             if seen and not stage.calibrated
         }
         settings = self.filter_every, self.iterations, self.weight
-        return KeypointSource(self.times, performer.keypoints, load_lifter(), known, *settings, backgrounds)
+        try:
+            return KeypointSource(self.times, performer.keypoints, load_lifter(), known, *settings, backgrounds)
+        except InputError as error:
+            raise InputError(f"{self.footage[0].info.path}: {error}") from error

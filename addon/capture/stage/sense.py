@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ....tracking_core.acting_doubts import doubtful_parts
 from ....tracking_core.arrays import Floats
 from ....tracking_core.body.anatomy import LIMBS, MARKER_NAMES, both_sides, marker_indices
 from ....tracking_core.doubts import doubtful_stretches
@@ -38,7 +39,7 @@ def doubts_about(take_file: TakeFile, is_only_shot: bool = True) -> list[str]:
             doubts.append(f"{take.views[view].source}: {who} {remark}")
             if is_fatal and is_only_shot and len(take.performances) == 1:
                 raise InputError(doubts[-1])
-        if stretches := doubtful_stretches(take, performance):
+        if stretches := doubtful_stretches(take, performance) + doubtful_parts(take, performance):
             whose = "" if len(take.performances) == 1 else f" for {who}"
             doubts.append(f"{take.views[0].source}: worth a second look{whose}: {_listed(take.times, stretches)}")
     return doubts

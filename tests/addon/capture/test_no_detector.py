@@ -115,3 +115,9 @@ def test_a_bank_has_a_contact_sheet_and_a_damaged_one_is_refused(tmp_path):
     (tmp_path / "cut.limberbank").write_bytes(Path("puppet.limberbank").read_bytes()[:5000])
     with pytest.raises(InputError, match="damaged"):
         read_bank(tmp_path / "cut.limberbank")
+
+
+def test_when_the_network_sees_nobody_the_error_says_how_to_use_a_bank(capsys, tmp_path):
+    video = write_video(tmp_path / "empty.mp4", np.zeros((6, 240, 320, 3), np.uint8))
+    assert main(["track", str(video), "--no-cache", "-o", str(tmp_path / "out.bvh")]) == 2
+    assert "--no-detector --bank" in capsys.readouterr().err
