@@ -32,7 +32,7 @@ class Inset:
         pixels = np.ones((height, width, 4), "f4")
         pixels[..., :3] = self._picture[::-1] / np.float32(255)
         data = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())
-        texture = gpu.types.GPUTexture((width, height), format="SRGB8_A8", data=data)
+        texture = gpu.types.GPUTexture((width, height), format="RGBA8", data=data)
         draw_texture_2d(texture, (_MARGIN * scale, _MARGIN * scale / 2), width * scale, height * scale)
 
 
