@@ -18,6 +18,7 @@ _JOINTS = both_sides("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")
 _CROWN = MARKER_NAMES.index("Crown")
 _SAMPLES = 200  # frames
 _LISTED = 5  # doubtful stretches
+_GLIMPSED = 0.3  # of a take. The network fits a body to feet or to furniture, but seldom for long.
 _HEIGHT_ERROR = 0.06  # as a share of the height that was given
 _USUAL_HEIGHTS = (1.0, 2.05)  # metres
 _DISTANCES = (0.1, 120.0)  # of the head from the camera, in body heights
@@ -39,7 +40,9 @@ def doubts_about(take_file: TakeFile, is_only_shot: bool = True) -> list[str]:
             doubts.append(f"{take.views[view].source}: {who} {remark}")
             if is_fatal and is_only_shot and len(take.performances) == 1:
                 raise InputError(doubts[-1])
-        if stretches := doubtful_stretches(take, performance) + doubtful_parts(take, performance):
+        # A hand or a face that is out of sight is at rest, and there is nothing to look at.
+        parts = [each for each in doubtful_parts(take, performance) if not each[2].endswith("not seen")]
+        if stretches := doubtful_stretches(take, performance) + parts:
             whose = "" if len(take.performances) == 1 else f" for {who}"
             doubts.append(f"{take.views[0].source}: worth a second look{whose}: {_listed(take.times, stretches)}")
     return doubts
@@ -57,6 +60,8 @@ def _faults(take_file: TakeFile, performance: Performance, has_height: bool) -> 
     take, skeleton, seen = take_file.take, performance.skeleton, np.flatnonzero(performance.seen)
     if not len(seen):
         return
+    if performance.seen.mean() < _GLIMPSED and np.median(performance.confidence[seen, 1:], 0).max() < 0.5:
+        yield 0, True, "is only glimpsed, with no limb clear; if someone is there, track just the range that shows them"
     frames = seen[:: 1 + len(seen) // _SAMPLES]
     markers, height = skeleton.pose(performance.states[frames]).markers, float(skeleton.rest_tails[:, 2].max())
     check = "check the calibration" if take_file.job.calibration else "check the lens and the size of the pictures"
