@@ -15,7 +15,7 @@ from limber.addon.capture.cli import main
 from limber.addon.capture.take_file import read_take_file, write_take_file
 from limber.addon.capture.tasks.revision import Revision
 from limber.addon.capture.tasks.worker import Worker
-from limber.tracking_core.body.anatomy import BONE_NAMES, MARKER_NAMES
+from limber.tracking_core.body.anatomy import BONE_NAMES, CONTACTS, MARKER_NAMES
 from limber.tracking_core.body.prismatic import JOINT_NAMES
 from limber.tracking_core.corrections import Correction, Feel
 from limber.tracking_core.errors import InputError
@@ -26,6 +26,7 @@ MOTION = dict(np.load(STORED / "motion.npz"))  # joints and their pixels, as tha
 SKELETONS = ("one_view", "two_views", "two_people", "moving_camera", "depth", "no_detector")
 # Half a second of the demo clip, corrected once. Its paths are those of a project on Windows.
 TAKE = STORED / "corrected.limber"
+CONTACTS_1 = [CONTACTS.index(n) for n in ("LeftHeel", "LeftBall", "RightHeel", "RightBall", "LeftWrist", "RightWrist")]
 JOINTS_ON_FRAME_8 = {
     "Head": [-0.8157, 5.1291, 1.4152],
     "LeftHand": [-0.658, 5.13, 0.8074],
@@ -89,6 +90,8 @@ def test_no_array_is_lost_on_saving_again(kind, tmp_path):
     write_take_file(tmp_path / "again.limber", read_take_file(STORED / f"{kind}.limber"))
     with np.load(STORED / f"{kind}.limber") as old, np.load(tmp_path / "again.limber") as new:
         kept = [new[name] for name in new]
+        # There are more contacts now, and those of version 1 are among them.
+        kept += [new[name][:, CONTACTS_1] for name in new if name.endswith("planted.values")]
         for name in set(old) - {"header"}:
             assert any(np.array_equal(old[name], array) for array in kept), name
         was = json.loads(old["header"].tobytes())["record"]["content"]

@@ -61,6 +61,17 @@ class Network(nn.Module):
         parts = ((padded[:, :-2] + padded[:, 2:] + 2 * outputs) / 4).tensor_split(OUTPUT_ENDS[:-1], -1)
         return {name: part.unflatten(-1, shape) for (name, shape), part in zip(OUTPUTS.items(), parts, strict=True)}
 
+    def start_from(self, path: Path) -> None:
+        """Take over exported weights, but for the outputs from the contacts on, which earlier lifters have fewer of."""
+        weights = {name: torch.from_numpy(values).float() for name, values in np.load(path).items()}
+        own, kept = self.state_dict(), OUTPUT_ENDS[list(OUTPUTS).index("still") - 1]
+        weights["skip.bias"][:kept] -= self.usual[:kept]
+        for name, values in weights.items():
+            if name.startswith(("leave", "skip")):
+                own[name][:kept] = (values[:kept].movedim(0, -1) / self.gain[:kept]).movedim(-1, 0)
+            else:
+                own[name][:] = values
+
     def export(self, path: Path) -> None:
         weights = {name: values.clone() for name, values in self.state_dict().items()}
         for layer in ("leave", "skip"):
@@ -136,6 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "locator", "shots", "validation", "out"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--start", type=Path, help="weights to train further")
     parser.add_argument("--steps", type=int, default=17000)
     arguments = parser.parse_args()
     rng = np.random.default_rng(0)
@@ -157,6 +169,8 @@ def main() -> None:
         for keypoint, marker in enumerate(NEAREST_MARKERS):
             if marker in _MAIN:
                 network.skip.weight[2 * marker : 2 * marker + 2, 2 * keypoint : 2 * keypoint + 2] = torch.eye(2) * 5
+    if arguments.start:
+        network.start_from(arguments.start)
     train(network, fresh, checks, arguments.steps, arguments.out)
 
 

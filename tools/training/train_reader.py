@@ -19,7 +19,6 @@ from .record_parts import TAKE
 
 _WIDTH, _MIXED, _FILTERS, _TRAITS = 320, 384, 24, 192
 _BATCH = 256
-_DROPOUT, _NOISE = 0.15, 0.35  # on the features, so that it leans on none that only rendered pictures have
 _COMMON = [
     CHANNELS.index(name) for name in CHANNELS if name.startswith(("eyeBl", "jawO", "mouthSm", "mouthPu", "brow"))
 ]
@@ -28,8 +27,12 @@ _COMMON = [
 class Network(nn.Module):
     """The twin of `Reader`, differentiable. It standardises its inputs; `export` folds that into the weights."""
 
-    def __init__(self, usual: Batch, outputs: int, summary: int, run: int) -> None:
-        """The first `summary` of a crop's features are the network's own. Each `run` of crops is of one take."""
+    def __init__(self, usual: Batch, outputs: int, summary: int, run: int, spoiling: tuple[float, float]) -> None:
+        """The first `summary` of a crop's features are the network's own. Each `run` of crops is of one take.
+
+        `spoiling` is the dropout and the noise on the features, so that it leans on none that only renders have.
+        """
+        dropout, noise = spoiling
         super().__init__()
         self.usual = {name: _moments(usual[name]) for name in ("local", "whole")}
         places, channels = usual["local"].shape[1:]
@@ -44,9 +47,9 @@ class Network(nn.Module):
         self.leave.weight.data *= 0.1
         self.is_feature = torch.arange(usual["whole"].shape[1]) < summary
         # Drawing it anew would double the time.
-        self.noise = {name: _NOISE * torch.randn(2048, *usual[name].shape[1:]).bfloat16() for name in self.usual}
+        self.noise = {name: noise * torch.randn(2048, *usual[name].shape[1:]).bfloat16() for name in self.usual}
         self.kept = {
-            name: (torch.rand(each.shape) > _DROPOUT).bfloat16() / (1 - _DROPOUT) for name, each in self.noise.items()
+            name: (torch.rand(each.shape) > dropout).bfloat16() / (1 - dropout) for name, each in self.noise.items()
         }
 
     def forward(self, batch: Batch) -> torch.Tensor:
@@ -102,6 +105,7 @@ class Hands:
     """What `learned.hand_reader` decodes."""
 
     sizes, summary, run = (3 * len(DIRECTION_BONES), 2 * len(DIRECTION_BONES), 4, 1), 1152, 1
+    spoiling = 0.35, 0.6
 
     @staticmethod
     def directions(raw: torch.Tensor) -> torch.Tensor:
@@ -138,6 +142,7 @@ class Faces:
     """What `learned.face_reader` decodes. A take finds its own neutral face, so a constant error costs less."""
 
     sizes, summary, run = (6, 1, len(CHANNELS), len(CHANNELS)), 288, TAKE
+    spoiling = 0.15, 0.35
 
     @staticmethod
     def _misses(outputs: torch.Tensor, truth: Batch) -> tuple[torch.Tensor, torch.Tensor]:
@@ -193,7 +198,8 @@ def main() -> None:
         rows = (firsts + torch.arange(part.run)).flatten()
         return {name: values.index_select(0, rows) for name, values in crops.items()}
 
-    network, start = Network(batch(8192), sum(part.sizes), part.summary, part.run), time.process_time()
+    network = Network(batch(8192), sum(part.sizes), part.summary, part.run, part.spoiling)
+    start = time.process_time()
     inner = [p for name, p in network.named_parameters() if "weight" in name and not name.startswith("leave")]
     checkpoint = arguments.crops / "training.checkpoint"
     for step, averaged in fit(

@@ -33,7 +33,7 @@ from .sources.motion_prior import MotionPrior
 from .starts.lifted import states_of, world_markers
 
 _REACH = 1.5  # seconds on each side of a correction that may change
-_CHANGE_SIGMA, _CHANGE_SIGMA_ALONE = 4.5, 2.0  # m/s²
+_CHANGE_SIGMA, _CHANGE_SIGMA_ALONE = 6.0, 2.0  # m/s²
 _HOLD = np.repeat([20.0, 6, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
 _HOLD_ALONE = np.repeat([200.0, 80, 25], [3, 3, DOF - 6])  # the same, where there are no keypoints
 _ITERATIONS = 15
@@ -43,8 +43,8 @@ class _Corrected(Source):
     """All that a take still knows of a performance, under its corrections."""
 
     def __init__(self, take: Take, performance: Performance, views: Mapping[int, Lifted]) -> None:
-        self._performance, self._pins = performance, pins_of(take, performance)
-        self.views = {view: corrected_view(each, performance.corrections, self._pins) for view, each in views.items()}
+        self._performance, self.pins = performance, pins_of(take, performance)
+        self.views = {view: corrected_view(each, performance.corrections, self.pins) for view, each in views.items()}
         lifted = LiftedSource(self.views, [view.camera for view in take.views], rate_of(take.times))
         self._lifted = lifted if views else Source()
         self.presence = lifted.presence if views else 1.0
@@ -56,7 +56,7 @@ class _Corrected(Source):
 
     def take_evidence(self, estimate: Estimate, round: Round, progress: Report) -> TakeEvidence:
         lifted = self._lifted.take_evidence(estimate, round, progress) or TakeEvidence([])
-        return TakeEvidence([*lifted.evidence, Pins(self._pins)])
+        return TakeEvidence([*lifted.evidence, Pins(self.pins)])
 
 
 @dataclass
@@ -112,7 +112,9 @@ def revise(
     original = performance.original or Original(performance.states, performance.planted, performance.feel)
     tracked = replace(performance, corrections=(), planted=original.planted, feel=original.feel, original=original)
     revised = replace(tracked, corrections=tuple(corrections), feel=feel)
-    before, after = _Corrected(take, tracked, views), _Corrected(take, revised, views)
+    after = _Corrected(take, revised, views)
+    # Doubted alike. Otherwise what cancels the lifter's pull would outlast it near a pin, and fling the limb.
+    before = _Corrected(take, tracked, {view: corrected_view(each, (), after.pins) for view, each in views.items()})
 
     path = np.where(free[:, None], _first_guess(revised, original, after.views, cameras), performance.states)
     hold, change_sigma = (_HOLD, _CHANGE_SIGMA) if views else (_HOLD_ALONE, _CHANGE_SIGMA_ALONE)

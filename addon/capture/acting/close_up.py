@@ -21,6 +21,7 @@ from .reading import Pass
 from .sizes import AT_ALL, LEAST_SCALES, Subject, body_scales, shoulders_are_out
 
 _PROBES, _PROBED_SECONDS = 9, 12.0
+_REACHES = (0.13, 0.13, 0.08)  # body heights: of each hand from its wrist, and of the face from between the eyes
 _OUTGROWN = 1.6  # times the body's own size
 
 
@@ -68,5 +69,6 @@ def track_close_up(job: Job, inputs: Sequence[Input], times: Floats, report: Rep
 
 def _is_at_subject(parts: Sequence[Readings | None], job: Job) -> bool:
     *pixel, time = (*job.subject, job.start)[:3]
-    nearest = [each[np.abs(each.times - time) < 0.5] for each in parts if each]
-    return any((np.linalg.norm(each.pixels - pixel, axis=1) < 0.13 * each.scales).any() for each in nearest)
+    pairs = zip(parts, _REACHES, strict=True)
+    nearest = [(each[np.abs(each.times - time) < 0.5], reach) for each, reach in pairs if each]
+    return any((np.linalg.norm(each.pixels - pixel, axis=1) < reach * each.scales).any() for each, reach in nearest)

@@ -124,8 +124,9 @@ def test_solve_again_keeps_them_and_the_palm_where_it_was_seen(talk):
     (after,) = Revision("a", 0, (pin,), Feel()).applied_to(saved, lambda _: None).take.performances
     assert all(np.array_equal(a.states, b.states) for a, b in zip(before.parts, after.parts, strict=True))
     assert np.abs(after.states[20] - before.states[20]).max() > 0.1
-    palms = [guides(each.skeleton, each.states)[0, 20, 3:] for each in (before, after)]
-    assert np.linalg.norm(compose(palms[0], -palms[1])) < 0.05
+    hands = [guides(each.skeleton, each.states)[0, 20] for each in (before, after)]
+    assert np.linalg.norm(compose(hands[0][3:], -hands[1][3:])) < 0.05
+    assert np.linalg.norm(hands[0][:3] - hands[1][:3]) < 0.05  # less than the elbow was moved
 
 
 def test_a_stream_is_followed_with_no_look_ahead():

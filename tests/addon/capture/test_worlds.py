@@ -151,7 +151,7 @@ def test_a_world_whose_z_is_not_the_height_is_not_trusted(turn, shift):
 
 
 def finished(states, hidden=(), noise=0.0, **changes):
-    take = made_take(29 / 30, cameras=CAMERAS[:1])
+    take = made_take(29 / 30, cameras=[replace(CAMERAS[0], size=(1280, 400)) if hidden else CAMERAS[0]])
     seen = seen_by(CAMERAS[0], states, hidden)
     seen = replace(seen, pixels=seen.pixels + np.random.default_rng(0).normal(0, noise, seen.pixels.shape))
     confidence = np.ones((30, 5)) * (1, 1, 1, not hidden, not hidden)

@@ -111,6 +111,10 @@ def test_fewer_fingers_or_joints_still_close(scene, fingers, joints):
 
 def test_a_pinch_stays_closed_on_other_proportions(scene):
     armature, roles, chains = character()
+    with editing_bones(armature) as bones:  # a long index finger
+        knuckle = bones[chains["Left", "Index"][0]].head.copy()
+        for bone in (bones[name] for name in chains["Left", "Index"]):
+            bone.head, bone.tail = (knuckle + 1.4 * (end - knuckle) for end in (bone.head, bone.tail))
     left, rng = TAKE.performances[0].hands[0], np.random.default_rng(0)
     tries = np.hstack([np.zeros((4000, 6)), HAND_POSES["grip"] + rng.normal(0, 0.12, (4000, 22))])
     tips = hand_points(0, tries)[:, TIPS]

@@ -100,7 +100,7 @@ def test_a_hidden_hand_eases_to_the_relaxed_pose_and_is_doubted():
     assert np.abs(hand.states[60:, 6:] - HAND_POSES["relaxed"]).max() < 0.03
     assert np.abs(np.diff(hand.states[:, 6:], axis=0)).max() < np.radians(15)
     take = acted_take(hands=(None, replace(hand, confidence=hand.confidence[:73])))
-    assert doubtful_parts(take, take.performances[0]) == [(44, 72, "Right hand not seen")]
+    assert doubtful_parts(take, take.performances[0]) == [(45, 72, "Right hand not seen")]
 
 
 def test_tips_that_were_seen_to_touch_do():

@@ -21,7 +21,7 @@ from .parts import Seen, solve_part
 
 # How fast each channel usually moves, a second.
 _SPEEDS = np.array([{"eyeB": 6.0, "jawO": 3.0, "gaze": 1.5}.get(name[:4], 0.6) for name in CHANNELS])
-_HEAD_SPEEDS = np.repeat([0.5, 0.5], 3)  # metres and radians
+_HEAD_SPEEDS = np.repeat([0.5, 0.9], 3)  # metres and radians
 _SPREAD = np.concatenate([[0.3] * 3, [0.6] * 3, np.full(len(CHANNELS), 0.5)])
 _DYNAMICS = Dynamics(np.append(_HEAD_SPEEDS, 2 * _SPEEDS) / 30, _SPREAD, 0.1 * _SPREAD, keep=0.3)
 _DOUBTFUL = np.radians(9)  # the head's sigma at which confidence is a half

@@ -23,11 +23,11 @@ from .parts import Seen, solve_part
 
 _RELAXED, _SIGMAS = HANDS[0].usual
 _SPREAD = np.concatenate([[0.3] * 3, [1.0] * 3, _SIGMAS])
-_DYNAMICS = Dynamics(acceleration=0.06 * _SPREAD, start_spread=_SPREAD, start_speed=0.15 * _SPREAD, keep=0.6)
+_DYNAMICS = Dynamics(acceleration=0.09 * _SPREAD, start_spread=_SPREAD, start_speed=0.15 * _SPREAD, keep=0.6)
 _DOUBTFUL = np.radians(22)  # the fingers' sigma at which confidence is a half
-_POSTURE, _RELAXING = 0.3, 2.5  # weights of the relaxed pose: always, and where nothing can be read
+_POSTURE, _RELAXING = 0.15, 2.5  # weights of the relaxed pose: always, and where nothing can be read
 # Sigmas of the place, the rotation and, in their usual spreads, the angles: a second, and a second squared.
-_SPEED, _ACCELERATION = (3.0, 3.0, 2.4), (20.0, 27.0, 45.0)
+_SPEED, _ACCELERATION = (3.0, 6.0, 7.0), (20.0, 60.0, 140.0)
 _ITERATIONS = 4
 
 
