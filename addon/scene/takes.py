@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import bpy
 from mathutils import Matrix
@@ -158,6 +158,6 @@ def cut_between(shots: Sequence[Added], scene: bpy.types.Scene) -> None:
 
 def _name_of(view: View, shot: int) -> str:
     """The footage's name, or its folder's if the files of a sequence have only numbers."""
-    path = Path(view.source)
+    path = PureWindowsPath(view.source) if PureWindowsPath(view.source).drive else Path(view.source)
     name = path.parent.name if path.stem.isdecimal() and path.parent.name else path.stem
     return f"{name} shot {shot + 1}" if shot else name

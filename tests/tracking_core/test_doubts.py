@@ -8,10 +8,10 @@ from limber.addon.capture.job import Job
 from limber.addon.capture.media.footage_info import FootageInfo
 from limber.addon.capture.stage.sense import doubts_about
 from limber.addon.capture.take_file import TakeFile
-from limber.tracking_core.errors import InputError
 from limber.tracking_core.body.anatomy import LIMBS
 from limber.tracking_core.cameras.camera import Camera
 from limber.tracking_core.doubts import doubtful_stretches
+from limber.tracking_core.errors import InputError
 
 
 def test_unseen_stretches_and_unsure_limbs_are_named_but_a_flicker_is_not():

@@ -37,12 +37,12 @@ print(json.dumps(rows))
 def _camera(folder: Path, view: int) -> Camera:
     def numbers(name: str) -> Floats:
         lines = (folder / "camera_parameters" / f"{name}{view}.dat").read_text().splitlines()
-        return np.array(" ".join(line for line in lines if line[:1] in "-0123456789").split(), float)
+        return np.array(" ".join(line for line in lines if line.strip()[:1] in "-0123456789").split(), float)
 
     lens, pose = numbers("c"), numbers("rot_trans_c")
     turn = pose[:9].reshape(3, 3)
     return Camera(
-        (720, 720), lens[[0, 4]], lens[[2, 5]], rotations=turn[None], positions=(-_METRES * pose[9:] @ turn)[None]
+        (720, 720), lens[[0, 4]], lens[[2, 5]], rotations=turn[None], positions=(-_METRES * pose[9:12] @ turn)[None]
     )
 
 

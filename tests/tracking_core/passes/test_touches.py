@@ -1,7 +1,6 @@
 """The solid body: a hand is kept out of it, and a touch that one camera cannot measure is closed."""
 
 import numpy as np
-import pytest
 from studio import camera_at
 
 from limber.tracking_core.body.anatomy import DOF, angle_indices, marker_indices

@@ -30,22 +30,9 @@ _CARRIED_FOR = 0.4  # someone who is not seen; then their pose is held until the
 _MEASURED_FOR = 1.5  # the bones' lengths, which then stay
 _LONGEST_STEP = 6  # frames
 _MOST_MODES = 3  # More do not fit into a frame's time.
+_KEPT_SPEED = 0.95  # from one frame to the next
+_SURPRISE, _SURPRISING_TRAVEL = 3.0, 2.0  # standard deviations, past which the motion prior gives way
 _HIPS = marker_indices(*both_sides("Hip"))
-T = dict(
-    pix=0.55,
-    pose=0.9,
-    smooth=14.0,
-    sw=3.0,
-    keep=0.95,
-    travel=0.15,
-    plant=400.0,
-    brk=0.015,
-    floor=60.0,
-    acc=1.0,
-    post=0.3,
-    pw=2,
-    tw=2.0,
-)
 
 
 class BodyFilter:
@@ -101,34 +88,28 @@ class BodyFilter:
         is_going_on = self._belief is not None
         evidence = self._readings(now) + (self._motion_prior(now, frames) if is_going_on else [])
         problem = skeleton_problem(shared_blocks(self.skeleton, [self.camera]), 1).weighing(evidence)
-        problem = replace(
-            problem,
-            propose=propose,
-            dynamics=replace(
-                problem.dynamics, acceleration=problem.dynamics.acceleration * T["acc"], keep=T.get("dk", 0.9)
-            ),
-        ).every(frames)
+        problem = replace(problem, propose=propose).every(frames)
         self._belief, modes = self._tracker.advance(self._belief, problem, 0)
         self.state, markers = modes.states[0], self.skeleton.pose(modes.states[:1]).markers[0]
         self._markers, self._velocities = markers, (markers - self._markers) / frames * is_going_on
 
     def _readings(self, now: Lifted) -> list[Evidence[Any]]:
         return [
-            LiftedPixels(0, now, T["pix"]),
-            LiftedPose(0, now, T["pose"]),
-            Posture(T["post"]),
-            Floor(T["floor"] * now.grounded**2, np.full((1, 1), weights.UNDER_FLOOR)),
+            LiftedPixels(0, now, weights.LIFTED_PIXELS),
+            LiftedPose(0, now, weights.LIVE_POSE),
+            Posture(weights.LIVE_POSTURE),
+            Floor(weights.LIVE_ON_FLOOR * now.grounded**2, np.full((1, 1), weights.UNDER_FLOOR)),
         ]
 
     def _motion_prior(self, now: Lifted, frames: float) -> list[Evidence[Any]]:
         """Markers carry on, planted ones stay, and the hips travel as the lifter has it."""
-        onwards = self._markers + T["keep"] * frames * self._velocities
-        planted = with_ankles(T["plant"] * self.still[None, :, None] ** T["pw"])[0]
+        onwards = self._markers + _KEPT_SPEED * frames * self._velocities
+        planted = with_ankles(weights.LIVE_PLANTED * self.still[None, :, None] ** 2)[0]
         to_gaze = now.gaze_rotations(self.camera, np.zeros(1, int))[0]
         travel = frames * self.skeleton.height * now.velocity @ to_gaze
         sigmas = frames * self.skeleton.height * np.sqrt(now.velocity_sigmas**2 @ to_gaze**2)
         return [
-            Expected(slice(None), onwards, np.full((1, 1), T["smooth"] / frames**1.5), T["sw"]),
-            Expected(RESTING_MARKERS, self._markers[RESTING_MARKERS], planted, T["brk"] * planted + 1e-9),
-            Expected(_HIPS, self._markers[_HIPS] + travel, T["travel"] / sigmas, T["tw"]),
+            Expected(slice(None), onwards, np.full((1, 1), weights.LIVE_ONWARDS / frames**1.5), _SURPRISE),
+            Expected(RESTING_MARKERS, self._markers[RESTING_MARKERS], planted, weights.BREAKS_FREE * planted + 1e-9),
+            Expected(_HIPS, self._markers[_HIPS] + travel, weights.LIVE_TRAVEL / sigmas, _SURPRISING_TRAVEL),
         ]
