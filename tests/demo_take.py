@@ -42,9 +42,13 @@ def tracked(seen, size=SIZE, known_lens=False, background=None):
     return Take(seen.times, (View(str(DEMO), camera, 30),), (performance,))
 
 
+def background():
+    return background_near(open_footage(DEMO), 0.2, 0, keypoints())
+
+
 @cache
 def take():
-    return tracked(keypoints(), background=background_near(open_footage(DEMO), 0.2, 0, keypoints()))
+    return tracked(keypoints(), background=background())
 
 
 def markers(performance):

@@ -13,7 +13,7 @@ from ..body.anatomy import SIDES
 from ..rotations import to_matrix, to_vector
 from .feet import PLANTED_SPEED, Footfall, foot_points, runs_in, slack_of
 from .loop import launch
-from .pose import LEVEL, UP, BoneMotion, Build, Pose, length_of, moved, pelvis_of, smoothstep
+from .pose import LEVEL, LIMB_AXES, LIMBS, UP, BoneMotion, Build, Pose, length_of, moved, pelvis_of, smoothstep
 from .reach import stand_on
 from .travel import heading_of
 
@@ -22,6 +22,7 @@ _STANCE = 0.35  # A planted foot that is further than this from where the new mo
 _STEP_HEIGHT = 0.07
 _ACCELERATIONS = {"Hips": 5, "Head": 6, "LeftHand": 12, "RightHand": 12}  # a second²
 _SHORTEST_STEP, _LONGEST_STEP = 0.15, 0.4  # seconds
+_EASED_BELOW = 0.7  # of the lesser bend that the two motions give a joint
 
 
 def joined(before: Pose, pose: Pose, build: Build, rate: float, blend: float) -> Pose:
@@ -53,7 +54,8 @@ def joined(before: Pose, pose: Pose, build: Build, rate: float, blend: float) ->
 
     blend = min(max(blend, 1, _frames_needed(before, pose, build, rate)), count - 1)
     fading, speeding = 1 - smoothstep(np.arange(count) / blend), launch(count, blend)
-    local = _turns_from(build.local_turns(before), build.local_turns(pose), fading, speeding)
+    own = build.local_turns(pose)
+    local = _never_bent_backwards(_turns_from(build.local_turns(before), own, fading, speeding), own, build)
     pose = build.from_local(local, _path_from(pelvis_of(before), pelvis_of(pose), fading, speeding))
     return stand_on(pose, build, feet, slack_of(replace(footfall, planted=still)), rate, pin=True)
 
@@ -72,6 +74,19 @@ def _frames_needed(before: Pose, pose: Pose, build: Build, rate: float) -> float
     gaps, speeds = np.linalg.norm([old[:, 1] - new[:, 0], np.diff(old - new, axis=1)[:, 0]], axis=2)
     limits = np.array(list(_ACCELERATIONS.values())) / rate**2
     return float(np.max([np.sqrt(6 * gaps / limits), 4 * speeds / limits]))
+
+
+def _never_bent_backwards(blended: Floats, own: Floats, build: Build) -> Floats:
+    """Local turns (T, parts, 3, 3) whose knees and elbows ease towards straight, where the difference passes it."""
+    eased = blended.copy()
+    for limb in LIMBS:
+        joint, hinge = 1 + list(build.parents).index(limb[1]), np.cross(*LIMB_AXES[limb[0]])
+        bends, own_bends = (to_vector(turns[:, joint]) @ hinge for turns in (blended, own))
+        least = _EASED_BELOW * np.minimum(own_bends, bends[0])
+        short = np.maximum(least - bends, 0) * (least > 0)
+        added = short + least * np.expm1(-short / np.maximum(least, 1e-6))
+        eased[:, joint] = to_matrix(np.outer(added, hinge)) @ blended[:, joint]
+    return eased
 
 
 def _placed(before: Pose, pose: Pose, was_still: Bools, planted: Bools) -> Pose:

@@ -34,7 +34,7 @@ from .starts.lifted import states_of, world_markers
 
 _REACH = 1.5  # seconds on each side of a correction that may change
 _CHANGE_SIGMA, _CHANGE_SIGMA_ALONE = 6.0, 2.0  # m/s²
-_HOLD = np.repeat([20.0, 6, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
+_HOLD = np.repeat([60.0, 10, 2], [3, 3, DOF - 6])  # on the hips' position and turn, and on each joint angle
 _HOLD_ALONE = np.repeat([200.0, 80, 25], [3, 3, DOF - 6])  # the same, where there are no keypoints
 _ITERATIONS = 15
 

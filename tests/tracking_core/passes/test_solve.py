@@ -97,8 +97,8 @@ def test_a_step_up_does_not_tilt_the_scene():
 def test_a_take_solved_in_windows_has_no_seams(monkeypatch):
     whole = markers(demo_take.take().performances[0])
     monkeypatch.setattr(refinement, "WINDOW", 80)
-    (performance,) = tracked(demo_take.keypoints()).performances
-    assert errors(performance)[0].mean() < 0.08
+    (performance,) = tracked(demo_take.keypoints(), background=demo_take.background()).performances
+    assert errors(performance)[0].mean() < 0.06
     assert np.abs(np.diff(markers(performance), 2, axis=0)).max() < 1.5 * np.abs(np.diff(whole, 2, axis=0)).max()
 
 

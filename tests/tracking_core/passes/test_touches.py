@@ -38,7 +38,7 @@ def gap_of(states, firmness=1.0):
 def test_a_hand_inside_the_trunk_is_put_on_its_skin():
     states = hand_before_the_belly(0.02)
     assert gap_of(states, _FIRM) < -0.015
-    assert gap_of(refined(states, Solid(weights.SOLID), hold=0.3), _FIRM) > -0.003
+    assert gap_of(refined(states, Solid(weights.SOLID), hold=0.3), _FIRM) > -weights.SOLID
 
 
 def test_a_hand_at_rest_just_before_the_body_touches_it():
