@@ -25,7 +25,7 @@ TOUCH, HOLD, TOUCH_ITERATIONS = 50.0, 400.0, 2  # per metre of a gap; frames per
 
 # Live, where one step of the filter is all there is.
 LIVE_POSE, LIVE_TRAVEL, LIVE_POSTURE = 0.9, 0.15, 0.3
-LIVE_ONWARDS, LIVE_PLANTED = 14.0, 400.0  # frames per metre
+LIVE_ONWARDS, LIVE_PLANTED = 16.5, 400.0  # frames per metre
 LIVE_ON_FLOOR = 60.0  # per metre
 
 # Evidence errs alike all through a take, so the priors on shared blocks grow with the root of its length.
