@@ -41,7 +41,8 @@ class FaceFollower:
         self._network, self._reader = FaceNetwork(), load_reader("face")
         self._region: Region | None = None
         self._seen = self._searched = -np.inf
-        self._traits, self._count = np.zeros(1, np.float32), 0  # summed over the looks
+        self._traits: Floats = np.zeros(1, np.float32)  # summed over the looks
+        self._count = 0
 
     def look(self, frame: Frame, body: Body | None) -> Look | None:
         """The face in this frame, if it is due and can be found. `body` is None in a close-up."""

@@ -138,7 +138,7 @@ class TemplateSource(LiftingSource):
         """Settle which way the figure faces, by its template and by the user's pose, and lift it so."""
         untold, camera = self._views[0], self._cameras[0]
 
-        odds = np.zeros(problem.frames)
+        odds: Floats = np.zeros(problem.frames)
         for judge in self._registration(self._coarse):
 
             def misfit(states: Floats, frame: int, judge: Registration = judge) -> Floats:
