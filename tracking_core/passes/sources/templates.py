@@ -69,7 +69,8 @@ class TemplateSource(LiftingSource):
         super().__init__(times, [0], 1, replace(known, height=height), {0: background}, weight)
         self._view, self._lifter, self._pose, self._iterations = view, lifter, pose, iterations
         self._poses = np.concatenate([poses, mirrored_states(poses)])
-        self._blobs, self._facing = Blobs.of(view.silhouettes, view.camera.size), np.zeros(len(times))
+        self._blobs = Blobs.of(view.silhouettes, view.camera.size)
+        self._facing: Floats = np.zeros(len(times))
         self._warp = warp_for(character.skeleton, character.physique) if character else UNWARPED
         self._coarse = view.pictures.blurred(_COARSE)
         sigma = weights.CHARACTER_OUTLINE if character else weights.PERSON_OUTLINE
