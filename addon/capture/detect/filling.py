@@ -25,7 +25,8 @@ class Filler:
 
     def __init__(self, detector: Detector, pace: Pace, watcher: Watcher | None) -> None:
         self._detector, self._pace, self._watcher = detector, pace, watcher
-        self._asked: list[tuple[Track, Future[Detection | None]]] = []
+        self._asked: deque[tuple[Track, Future[Detection | None]]] = deque()
+        self._found: list[tuple[Track, Detection]] = []
         self._in_flight: deque[Future[Detection | None] | Future[None]] = deque()
         self._tried: dict[float, list[Floats]] = {}  # the crops' centres, by time
 
@@ -57,13 +58,21 @@ class Filler:
                 self._in_flight.append(future)
         while len(self._in_flight) > _IN_FLIGHT:
             self._in_flight.popleft().result()
+        self._collect(keep=_IN_FLIGHT)
 
     def finish(self) -> None:
         """Add what was found to the tracks."""
-        found = [(track, seen) for track, future in self._asked if (seen := future.result())]
-        self._asked = []
+        self._collect(keep=0)
+        found, self._found = self._found, []
         for track, seen in [(track, seen) for track, seen in found if _belongs(track, seen)]:
             track.put(seen)
+
+    def _collect(self, keep: int) -> None:
+        """Let go of all but the last futures, as each holds on to its whole frame through its callback."""
+        while len(self._asked) > keep:
+            track, future = self._asked.popleft()
+            if seen := future.result():
+                self._found.append((track, seen))
 
     def _tell(self, frame: Frame, seen: Detection | None) -> None:
         if self._watcher and seen:
