@@ -5,6 +5,8 @@ import gpu
 import numpy as np
 from gpu_extras.presets import draw_texture_2d
 
+from .state import redraw
+
 _MARGIN = 56  # pixels, clear of the toolbar
 
 
@@ -18,12 +20,12 @@ class Inset:
 
     def close(self) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, "WINDOW")
-        _redraw()
+        redraw("WINDOW")
 
     def show(self, picture: np.ndarray) -> None:
         """RGB bytes (H, W, 3)."""
         self._picture = picture
-        _redraw()
+        redraw("WINDOW")
 
     def _draw(self) -> None:
         if self._picture is None:
@@ -34,11 +36,3 @@ class Inset:
         data = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())
         texture = gpu.types.GPUTexture((width, height), format="RGBA8", data=data)
         draw_texture_2d(texture, (_MARGIN * scale, _MARGIN * scale / 2), width * scale, height * scale)
-
-
-def _redraw() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "WINDOW":
-                    region.tag_redraw()

@@ -47,11 +47,12 @@ def reset(*_: object) -> None:
     current.error, current.note, current.warnings = "", "", []
 
 
-def redraw() -> None:
+def redraw(kind: str = "UI") -> None:
+    """That `kind` of region in every 3D viewport; by default, the sidebar."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "UI":
+                if area.type == "VIEW_3D" and region.type == kind:
                     region.tag_redraw()
 
 
